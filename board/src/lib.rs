@@ -1,0 +1,2 @@
+//! UART drivers for the supported boards.
+#![no_std]

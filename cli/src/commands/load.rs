@@ -1,0 +1,1 @@
+//! Compiles the model that a command names, and shows its diagnostics.

@@ -1,0 +1,1 @@
+//! Typed contracts to Rust oracles.

@@ -1,0 +1,1 @@
+//! SysML v2 and AADL text to typed contracts.

@@ -1,0 +1,1 @@
+//! Proofs and audits of contracts, with Z3.
