@@ -2,6 +2,7 @@
 
 pub mod board;
 mod files;
+pub mod flash;
 mod qemu;
 pub mod sdk;
 pub mod toolchain;
@@ -20,4 +21,21 @@ fn printable(text: &str) -> String {
         }
     };
     text.chars().map(show).collect()
+}
+
+/// How far a long job has come. Showing it is up to the caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub step: Step,
+    pub done: u64,
+    /// The bytes of the whole step, if they are known.
+    pub total: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Fetch,
+    Unpack,
+    Write,
+    Verify,
 }

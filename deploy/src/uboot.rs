@@ -18,7 +18,7 @@ const LINUX_HEADER: u32 = 64;
 pub(crate) const HEADERS: u32 = UIMAGE_HEADER + LINUX_HEADER;
 
 const MAGIC: u32 = 0x2705_1956;
-const NAME: &[u8] = b"gumbomon";
+const NAME: &[u8] = b"gumbomon\0";
 const OS_LINUX: u8 = 5;
 const ARCH_ARM64: u8 = 22;
 const TYPE_KERNEL: u8 = 2;
@@ -75,6 +75,12 @@ pub fn script(board: &Board) -> Result<Vec<u8>> {
         .map(u32::to_be_bytes)
         .concat();
     uimage(TYPE_SCRIPT, 0, &[&lengths, text.as_bytes()].concat())
+}
+
+/// Whether this module wrote `file`.
+pub(crate) fn is_ours(file: &[u8]) -> bool {
+    file.starts_with(&MAGIC.to_be_bytes())
+        && file.get(32..).is_some_and(|name| name.starts_with(NAME))
 }
 
 fn uimage(kind: u8, address: u32, data: &[u8]) -> Result<Vec<u8>> {

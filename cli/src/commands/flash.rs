@@ -1,3 +1,5 @@
+pub(super) mod progress;
+
 use crate::exit::Exit;
 
 #[derive(clap::Args)]

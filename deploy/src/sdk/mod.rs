@@ -1,9 +1,13 @@
-//! Finding the Microkit SDK.
+//! Finding and installing the Microkit SDK.
+
+mod install;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+
+pub use install::{Archive, Installed, Source};
 
 /// The one release of Microkit that the generated systems are written for.
 pub const VERSION: &str = "2.3.0";
