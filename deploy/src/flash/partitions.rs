@@ -147,6 +147,8 @@ pub(super) fn create_boot(card: &mut Overlay, size: u64) -> Result<Partition> {
         .volume_label(*b"GUMBOMON   ");
     fatfs::format_volume(card.window(bytes.clone()), options)
         .context("cannot format the partition")?;
+    // Counting the free clusters records their number, which formatting leaves out.
+    FileSystem::new(card.window(bytes.clone()), FsOptions::new())?.stats()?;
     Ok(Partition {
         number: 1,
         bytes,
