@@ -1,8 +1,128 @@
+//! `gumbomon gen`: writes a model's oracles as a Rust crate.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use gumbomon_codegen::files::{self, Files};
+use gumbomon_codegen::{Error, Options, Unchecked, oracles, runtime_files, unchecked};
+use gumbomon_model::Model;
+
+use super::load;
 use crate::exit::Exit;
 
+/// Compile a model's contracts to a Rust crate of oracles
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The model's files or folders
+    #[arg(required = true)]
+    model: Vec<PathBuf>,
+    /// The folder of the crate
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write nothing; list the files that are out of date, and exit with status 1 if there are any
+    #[arg(long)]
+    check: bool,
+    /// The root system, where the model has several
+    #[arg(long)]
+    system: Option<String>,
+    /// A Rust file with the body of each spec function f, as f__developer_gumbox
+    #[arg(long, value_name = "FILE")]
+    specs: Option<PathBuf>,
+    /// Take Boolean spec functions that have no body as true
+    #[arg(long)]
+    spec_true: bool,
+}
 
-pub fn run(_: Args) -> anyhow::Result<Exit> {
-    anyhow::bail!("not implemented")
+pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let root = gumbomon_compiler::Options {
+        system: args.system,
+        thread: None,
+    };
+    let model = load::model(&args.model, &root)?;
+    let read = |path: &PathBuf| {
+        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let options = Options {
+        specs: args.specs.as_ref().map(read).transpose()?,
+        spec_true: args.spec_true,
+        ..Options::default()
+    };
+    let mut files = oracles(&model, &options).map_err(|error| match (error, &args.specs) {
+        (Error::Specs { line, message }, Some(path)) => {
+            anyhow!("{}:{line}: {message}", path.display())
+        }
+        (error, _) => error.into(),
+    })?;
+    let runtime = Path::new(&options.runtime);
+    files.extend(
+        runtime_files()
+            .into_iter()
+            .map(|(path, text)| (runtime.join(path), text)),
+    );
+    warn_unchecked(&model, &unchecked(&model, &options)?)?;
+    deliver(&args.out, &files, args.check)
+}
+
+/// Lists what cannot be judged for want of a spec function's body.
+pub fn warn_unchecked(model: &Model, unchecked: &Unchecked) -> anyhow::Result<()> {
+    let clauses = unchecked.clauses.iter().map(|&(thread, index)| {
+        let (thread, clause) = (
+            &model.threads[thread],
+            &model.threads[thread].clauses[index],
+        );
+        let name = format!("`{}` of {}", clause.name, thread.name);
+        (name, clause.span, model.spec_functions_of(clause))
+    });
+    let assertions = unchecked.assertions.iter().map(|&(composition, index)| {
+        let composition = &model.compositions[composition];
+        let assertion = &composition.assertions[index];
+        let name = format!("an assertion of `{}`", composition.name);
+        (
+            name,
+            assertion.span,
+            model.spec_functions_of(&assertion.body),
+        )
+    });
+    let style = anstyle::AnsiColor::Yellow.on_default().bold();
+    for (name, span, functions) in clauses.chain(assertions) {
+        let needs = functions
+            .iter()
+            .map(|&id| format!("{}__developer_gumbox", model.functions[id].name));
+        let (place, needs) = (model.place(span), needs.collect::<Vec<_>>().join(", "));
+        let message = format!("{place}: {name} is unchecked; it needs {needs}");
+        let message = message.replace(char::is_control, "?");
+        writeln!(anstream::stderr(), "{style}warning{style:#}: {message}")?;
+    }
+    Ok(())
+}
+
+/// Writes generated files, or with `check` lists those that are out of date.
+pub fn deliver(dir: &Path, files: &Files, check: bool) -> anyhow::Result<Exit> {
+    if !check {
+        let changed = files::write(dir, files)?.len();
+        match changed {
+            0 => writeln!(anstream::stderr(), "{} is up to date", dir.display())?,
+            1 => writeln!(anstream::stderr(), "Updated 1 file in {}", dir.display())?,
+            _ => writeln!(
+                anstream::stderr(),
+                "Updated {changed} files in {}",
+                dir.display()
+            )?,
+        }
+        return Ok(Exit::Clean);
+    }
+    let stale = files::stale(dir, files)?;
+    for path in &stale {
+        writeln!(
+            anstream::stdout(),
+            "out of date: {}",
+            dir.join(path).display()
+        )?;
+    }
+    Ok(if stale.is_empty() {
+        Exit::Clean
+    } else {
+        Exit::Findings
+    })
 }

@@ -1,0 +1,127 @@
+//! The compiled oracles give the evaluator's verdicts, and build without warnings.
+
+use std::io::Write;
+use std::process::Command;
+
+use gumbomon_codegen::Options;
+use gumbomon_model::random::{self, Rng};
+use gumbomon_model::{Evaluator, Model, Thread, Values};
+
+use crate::driver;
+use crate::scratch::{Scratch, succeed};
+
+const BARE_METAL: &str = "aarch64-unknown-none";
+
+/// A model, with the cells of some dispatches for each of its threads.
+pub struct Subject {
+    pub name: String,
+    pub model: Model,
+    pub dispatches: Vec<Vec<Vec<u32>>>,
+}
+
+pub fn cells(model: &Model, thread: &Thread, values: &Values) -> Vec<u32> {
+    let mut cells = Vec::new();
+    for variable in thread.variables() {
+        model.write_variable_cells(thread, variable, values[&variable].as_ref(), &mut cells);
+    }
+    cells
+}
+
+impl Subject {
+    /// With random dispatches, a few of which have a damaged cell.
+    pub fn random(name: &str, model: Model, count: usize) -> Subject {
+        let mut rng = Rng::with_seed(1);
+        let dispatches = model.threads.iter().map(|thread| {
+            let dispatch = |index| {
+                let mut cells = cells(&model, thread, &random::values(&mut rng, &model, thread));
+                if let (0, Some(cell)) = (index % 8, rng.choice(&mut cells)) {
+                    *cell ^= 1 << rng.u8(..32);
+                }
+                cells
+            };
+            (0..count).map(dispatch).collect()
+        });
+        Subject {
+            name: name.into(),
+            dispatches: dispatches.collect(),
+            model,
+        }
+    }
+}
+
+/// Compiles the subjects with `extra` in the driver, and compares every verdict. Returns all that
+/// the driver printed.
+pub fn compare(workspace: &str, subjects: &[Subject], extra: &str) -> String {
+    let mut scratch = Scratch::new(workspace);
+    for subject in subjects {
+        let options = Options {
+            spec_true: true,
+            ..Options::default()
+        };
+        scratch.add(&subject.name, &subject.model, options);
+    }
+    let evaluators: Vec<_> = subjects
+        .iter()
+        .map(|s| Evaluator::new(&s.model, true))
+        .collect();
+    let threads = subjects
+        .iter()
+        .zip(&evaluators)
+        .flat_map(|(subject, evaluator)| {
+            (subject.model.threads.iter()).map(move |thread| (&*subject.name, evaluator, thread))
+        });
+    scratch.write(&(driver::source(threads.clone()) + extra), &[]);
+    succeed(&mut scratch.cargo(&["build"]));
+
+    let mut printed = String::new();
+    let dispatches = subjects.iter().flat_map(|subject| &subject.dispatches);
+    for (number, ((name, evaluator, thread), dispatches)) in threads.zip(dispatches).enumerate() {
+        let line =
+            |cells: &Vec<u32>| cells.iter().map(|c| format!("{c} ")).collect::<String>() + "\n";
+        let input = scratch.path("target/cells");
+        std::fs::write(&input, dispatches.iter().map(line).collect::<String>()).unwrap();
+        let mut command = Command::new(scratch.path("target/debug/driver"));
+        let output = succeed(command.arg(number.to_string()).arg(input));
+        assert_eq!(output.lines().count(), dispatches.len());
+        let oracles = thread.oracles();
+        for (index, (found, cells)) in output.lines().zip(dispatches).enumerate() {
+            let expected = driver::expected(evaluator, thread, &oracles, cells);
+            let mut pairs = found.split(' ').zip(expected.split(' '));
+            let difference = pairs.find(|(found, expected)| found != expected);
+            assert!(
+                found == expected,
+                "{name}::{}, dispatch {index}: {difference:?}",
+                thread.name
+            );
+        }
+        printed += &output;
+    }
+
+    let libraries =
+        succeed(Command::new("rustc").args(["--print=target-libdir", "--target", BARE_METAL]));
+    if std::path::Path::new(libraries.trim()).exists() {
+        succeed(
+            scratch
+                .cargo(&["build", "--target", BARE_METAL])
+                .args(scratch.packages()),
+        );
+    } else {
+        let reason = format!("the Rust target {BARE_METAL} is not installed");
+        writeln!(
+            std::io::stderr(),
+            "SKIPPED the cross build of {workspace}: {reason}"
+        )
+        .unwrap();
+    }
+    printed
+}
+
+#[test]
+fn random_contracts_mean_the_same_compiled() {
+    let seeds = std::env::var("GUMBOMON_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
+    let subject = |seed| Subject::random(&format!("random_{seed}"), random::model(seed, 70), 200);
+    let printed = compare("random", &(0..seeds).map(subject).collect::<Vec<_>>(), "");
+    for verdict in [":Some(true)", ":Some(false)", ":None", "malformed"] {
+        assert!(printed.matches(verdict).count() > 20, "{verdict} is rare");
+    }
+}

@@ -1,0 +1,178 @@
+//! A program that puts cells to a thread's compiled oracles, and what it should print.
+
+use std::fmt::Write;
+
+use gumbomon_codegen::ident;
+use gumbomon_model::{Evaluator, Oracle, Phase, Thread, Truth, Values, Variable, conjunction};
+
+/// Reads lines of cells from a file. Prints a line for each, with the function that it is told to.
+const MAIN: &str = r#"
+#![allow(irrefutable_let_patterns, nonstandard_style, unused)]
+use gumbomon_oracle::*;
+use std::fmt::Write;
+
+struct Log<'a>(&'a mut String);
+
+impl Verdicts for Log<'_> {
+    fn exercised(&mut self, clause: usize) { write!(self.0, " exercised:{clause}"); }
+    fn failed(&mut self, clause: usize) { write!(self.0, " failed:{clause}"); }
+    fn undefined(&mut self, clause: usize) { write!(self.0, " undefined:{clause}"); }
+}
+
+fn read<T: Cells>(cells: &mut &[u32]) -> Option<T> {
+    let given = &cells[..T::CELLS];
+    let value: T = take(cells)?;
+    let mut written = given.to_vec();
+    value.write(&mut written);
+    assert_eq!(written, given);
+    Some(value)
+}
+
+fn judge<C: Contract>(cells: &mut &[u32], out: &mut String)
+-> Option<(C::State, C::Inputs, C::Outputs, C::State)> {
+    let (pre, inputs, outputs, post) = (read(cells)?, read(cells)?, read(cells)?, read(cells)?);
+    assert!(cells.is_empty());
+    C::initialize(&post, &outputs, &mut Log(out));
+    C::assume(&pre, &inputs, &mut Log(out));
+    C::guarantee(&pre, &inputs, &outputs, &post, &mut Log(out));
+    Some((pre, inputs, outputs, post))
+}
+
+fn note(out: &mut String, name: &str, truth: Truth, wrapped: bool) {
+    assert_eq!(wrapped, truth == Some(true), "{name}");
+    write!(out, " {name}:{truth:?}");
+}
+
+fn main() {
+    let args: Vec<_> = std::env::args().collect();
+    let thread = THREADS[args[1].parse::<usize>().unwrap()];
+    for line in std::fs::read_to_string(&args[2]).unwrap().lines() {
+        let cells: Vec<u32> = line.split_whitespace().map(|cell| cell.parse().unwrap()).collect();
+        let mut out = String::new();
+        println!("{}", thread(&mut &cells[..], &mut out).map_or(" malformed", |()| &out));
+    }
+}
+"#;
+
+/// The program's source, for threads with the names of their crates.
+pub fn source<'a>(
+    threads: impl Iterator<Item = (&'a str, &'a Evaluator<'a>, &'a Thread)>,
+) -> String {
+    let mut text =
+        format!("{MAIN}\nconst THREADS: &[fn(&mut &[u32], &mut String) -> Option<()>] = &[\n");
+    for (name, evaluator, thread) in threads {
+        writeln!(
+            text,
+            "|cells, out| {{ use {name}::{} as t;",
+            ident(&thread.name)
+        )
+        .unwrap();
+        writeln!(
+            text,
+            "let (pre, inputs, outputs, post) = judge::<t::Thread>(cells, out)?;"
+        )
+        .unwrap();
+        for oracle in thread.oracles() {
+            call(&mut text, evaluator, thread, &oracle);
+        }
+        text.push_str("Some(()) },\n");
+    }
+    text + "];\n"
+}
+
+fn call(text: &mut String, evaluator: &Evaluator, thread: &Thread, oracle: &Oracle) {
+    let (mut places, mut patterns, mut owned, mut lent) = Default::default();
+    for (index, param) in oracle.params.iter().enumerate() {
+        let (whole, name) = match param.variable {
+            Variable::Pre(index) => ("pre", &thread.state[index].name),
+            Variable::Post(index) => ("post", &thread.state[index].name),
+            Variable::Input(index) => ("inputs", &thread.inputs[index].name),
+            Variable::Output(index) => ("outputs", &thread.outputs[index].name),
+            Variable::Alias(_) => unreachable!(),
+        };
+        let is_payload = thread.is_optional(param.variable) && !param.optional;
+        let is_large = evaluator.model().cells(thread.type_of(param.variable)) > 4;
+        let arg = format!("a{index}");
+        let add = |list: &mut String, item: String| list.extend([&*item, ","]);
+        add(&mut places, format!("{whole}.{}", ident(name)));
+        add(
+            &mut patterns,
+            if is_payload {
+                format!("Some({arg})")
+            } else {
+                arg.clone()
+            },
+        );
+        add(
+            &mut lent,
+            match (is_large, param.optional) {
+                (true, true) => format!("{arg}.as_ref()"),
+                (true, false) => format!("&{arg}"),
+                (false, _) => arg.clone(),
+            },
+        );
+        add(&mut owned, arg);
+    }
+    let (name, function) = (&oracle.name, ident(&oracle.name));
+    let note = format!(
+        "note(out, {name:?}, t::kleene::{function}({lent}), t::GUMBOX::{function}({owned}))"
+    );
+    writeln!(text, "if let ({patterns}) = ({places}) {{ {note} }}").unwrap();
+}
+
+/// A GUMBOX function's verdict, unless it takes the payload of an empty port.
+pub fn verdict(
+    evaluator: &Evaluator,
+    thread: &Thread,
+    oracle: &Oracle,
+    values: &Values,
+) -> Option<Truth> {
+    let truth = |&index: &usize| evaluator.clause(&thread.clauses[index], values);
+    (oracle
+        .params
+        .iter()
+        .all(|param| param.optional || values[&param.variable].is_some()))
+    .then(|| conjunction(oracle.clauses.iter().map(truth)))
+}
+
+/// What the program prints for these cells, according to the evaluator.
+pub fn expected(
+    evaluator: &Evaluator,
+    thread: &Thread,
+    oracles: &[Oracle],
+    mut cells: &[u32],
+) -> String {
+    let model = evaluator.model();
+    let values = thread.variables().map(|variable| {
+        let cells = cells.split_off(..model.variable_cells(thread, variable))?;
+        Some((
+            variable,
+            model.variable_from_cells(thread, variable, cells)?,
+        ))
+    });
+    let Some(values) = values.collect::<Option<Values>>() else {
+        return " malformed".into();
+    };
+    let mut out = String::new();
+    for phase in [Phase::Initialize, Phase::Assume, Phase::Guarantee] {
+        for (index, clause) in thread.clauses.iter().enumerate() {
+            if !clause.role.is_judged_in(phase) {
+                continue;
+            }
+            if evaluator.exercised(clause, &values) {
+                write!(out, " exercised:{index}").unwrap();
+            }
+            match evaluator.clause(clause, &values) {
+                Some(true) => {}
+                Some(false) => write!(out, " failed:{index}").unwrap(),
+                None => write!(out, " undefined:{index}").unwrap(),
+            }
+        }
+    }
+    for oracle in oracles {
+        if let Some(truth) = verdict(evaluator, thread, oracle, &values) {
+            write!(out, " {}:{truth:?}", oracle.name).unwrap();
+        }
+    }
+    out
+}
