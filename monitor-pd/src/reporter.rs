@@ -1,0 +1,191 @@
+//! What happens to a finding: it is logged, its history is asked for, and its reactions are taken.
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use gumbomon_protocol::orders::{Order, Orders};
+use gumbomon_protocol::queue::Queue;
+use gumbomon_protocol::record::{Blame, Key, Kind};
+use gumbomon_protocol::settings::Reporting;
+use gumbomon_protocol::tables::{Action, Array, digest};
+
+use crate::outbox::Outbox;
+use crate::wire::{Values, Wire};
+use crate::{System, empty, has};
+
+/// How many dispatches are sent from before a finding.
+const HISTORY: u64 = 4;
+
+/// The `count` dispatches before `end` are yet to be sent.
+#[derive(Default)]
+pub(crate) struct Wanted {
+    pub end: u64,
+    pub count: u64,
+}
+
+pub(crate) struct Reporter<S: System> {
+    pub outbox: Outbox<S>,
+    pub history: S::PerThread<Wanted>,
+    /// Whether anything may be waiting for `send_backlog`.
+    pub busy: bool,
+    /// Channels to notify when this wake-up ends.
+    pub signals: u64,
+    orders: Option<&'static Orders>,
+    first_dispatch: u64,
+    trace: bool,
+}
+
+impl<S: System> Reporter<S> {
+    #[inline(always)]
+    pub fn new(queue: Queue, orders: Option<&'static Orders>, settings: &Reporting) -> Self {
+        Reporter {
+            outbox: Outbox::new(Wire::new(queue, settings.build), settings.fold),
+            history: Array::from_fn(|_| Wanted::default()),
+            busy: false,
+            signals: 0,
+            orders,
+            first_dispatch: settings.first_dispatch,
+            trace: settings.trace,
+        }
+    }
+
+    /// Findings that differ in `detail` are not folded together.
+    #[inline(never)]
+    pub fn report(
+        &mut self,
+        key: Key<S::Mask>,
+        dispatch: u64,
+        detail: u32,
+        values: &dyn Fn(&mut Values),
+    ) {
+        let thread = usize::from(key.thread);
+        if self.outbox.post(key, dispatch, detail, values) {
+            self.busy = true;
+            if let Some(wanted) = self.history.as_mut().get_mut(thread)
+                && !self.trace
+                && key.kind.is_finding()
+                && thread < S::THREADS.len()
+                && wanted.count == 0
+            {
+                // Dispatches that went with the last finding are not sent again.
+                let unsent = dispatch.wrapping_sub(wanted.end);
+                *wanted = Wanted {
+                    end: dispatch,
+                    count: HISTORY
+                        .min(unsent)
+                        .min(dispatch.wrapping_sub(self.first_dispatch)),
+                };
+            }
+        }
+        if key.kind.is_finding() {
+            self.react(&key, dispatch);
+        }
+    }
+
+    /// Reports something that a thread did, or that was done to it, outside any snapshot.
+    pub fn incident(&mut self, kind: Kind, thread: usize, dispatch: u64, cells: &[u32]) {
+        let detail = if kind == Kind::InvalidIndex {
+            0
+        } else {
+            digest(0, cells)
+        };
+        let blame = if kind.is_finding() {
+            Blame::Broke(thread as u8)
+        } else {
+            Blame::Nobody
+        };
+        let key = Key {
+            kind,
+            thread: thread as u8,
+            mask: empty::<S>(),
+            blame,
+        };
+        self.report(key, dispatch, detail, &|values| values.extend(cells));
+    }
+
+    pub fn impossible(&mut self, thread: usize, dispatch: u64, index: u64) {
+        self.incident(
+            Kind::InvalidIndex,
+            thread,
+            dispatch,
+            &[index as u32, (index >> 32) as u32],
+        );
+    }
+
+    /// Reports `count` records of a ring, from `first` on, as overwritten.
+    pub fn lost(&mut self, thread: usize, first: u64, count: u64) {
+        if count != 0 {
+            let key = Key {
+                kind: Kind::Lost,
+                thread: thread as u8,
+                mask: empty::<S>(),
+                blame: Blame::Nobody,
+            };
+            self.outbox.post(key, first, 0, &|_| ());
+            self.outbox.count(key, 0, first.wrapping_add(1), count - 1);
+            self.busy = true;
+        }
+    }
+
+    /// Tells the dispatcher whether a dispatch's outputs may pass its gates.
+    #[inline]
+    pub fn verdict(&self, thread: usize, dispatch: u64, passed: bool) {
+        if let Some(order) = self.orders.and_then(|orders| orders.get(thread)) {
+            if passed {
+                &order.passed
+            } else {
+                &order.refused
+            }
+            .store(Order::mark(dispatch), Relaxed);
+        }
+    }
+
+    fn react(&mut self, key: &Key<S::Mask>, dispatch: u64) {
+        let reactions = |thread: usize| {
+            S::THREADS
+                .get(thread)
+                .map_or(S::COMPOSITIONS.reactions, |thread| thread.judged.reactions)
+        };
+        let blamed = key.blame.thread();
+        for reaction in reactions(usize::from(key.thread)) {
+            if key.kind.names_clauses()
+                && reaction
+                    .clause
+                    .is_some_and(|clause| has(key.mask.as_ref(), clause.into()))
+            {
+                self.act(reaction.action, blamed, key, dispatch);
+            }
+        }
+        for reaction in blamed.map(reactions).unwrap_or_default() {
+            if reaction.clause.is_none() {
+                self.act(reaction.action, blamed, key, dispatch);
+            }
+        }
+    }
+
+    /// Stops and restarts go to the thread that is to blame, never to its victim.
+    fn act(&mut self, action: Action, blamed: Option<usize>, cause: &Key<S::Mask>, dispatch: u64) {
+        let order = self
+            .orders
+            .zip(blamed)
+            .and_then(|(orders, thread)| orders.get(thread));
+        match (action, order) {
+            (Action::Signal(channel), _) => {
+                self.signals |= 1 << (channel % 64);
+                let mut mask = empty::<S>();
+                crate::set(&mut mask, channel.into());
+                let key = Key {
+                    kind: Kind::Signalled,
+                    thread: cause.thread,
+                    mask,
+                    blame: Blame::Nobody,
+                };
+                self.busy |= self.outbox.post(key, dispatch, 0, &|_| ());
+            }
+            (Action::Stop, Some(order)) => order.stop.store(1, Relaxed),
+            (Action::Restart, Some(order)) => order
+                .restarts
+                .store(order.restarts.load(Relaxed).wrapping_add(1), Relaxed),
+            (Action::Stop | Action::Restart, None) => {}
+        }
+    }
+}

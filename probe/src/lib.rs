@@ -1,0 +1,10 @@
+//! The snapshot ring: what a watched protection domain writes and the monitor reads.
+#![no_std]
+
+mod memory;
+mod ring;
+mod snapshot;
+
+pub use memory::{Memory, ReadOnly, ReadWrite, WritableMemory};
+pub use ring::{Geometry, Miss, Reader, Slot, Writer};
+pub use snapshot::{Entry, Probe, Snapshot};

@@ -1,0 +1,122 @@
+//! One dispatch as a ring record: the entry point, pre-state, inputs, outputs and post-state.
+
+use core::marker::PhantomData;
+
+use gumbomon_oracle::{Cells, Contract};
+
+use crate::{Geometry, ReadWrite, Writer};
+
+/// Which of a thread's entry points ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Compute = 0,
+    /// The snapshot's pre-state and inputs are defaults, and mean nothing.
+    Initialize = 1,
+}
+
+impl Entry {
+    #[inline(always)]
+    pub fn from_cell(cell: u32) -> Option<Self> {
+        match cell {
+            0 => Some(Entry::Compute),
+            1 => Some(Entry::Initialize),
+            _ => None,
+        }
+    }
+}
+
+/// A dispatch whose cells were all valid.
+pub struct Snapshot<C: Contract> {
+    pub entry: Entry,
+    pub pre: C::State,
+    pub inputs: C::Inputs,
+    pub outputs: C::Outputs,
+    pub post: C::State,
+}
+
+impl<C: Contract> Snapshot<C> {
+    const PRE: usize = 1;
+    const INPUTS: usize = Self::PRE + C::State::CELLS;
+    const OUTPUTS: usize = Self::INPUTS + C::Inputs::CELLS;
+    const POST: usize = Self::OUTPUTS + C::Outputs::CELLS;
+    pub const CELLS: usize = Self::POST + C::State::CELLS;
+
+    /// The one way from a watched domain's cells to typed values. `cells` must be a private copy.
+    #[inline(always)]
+    pub fn read(cells: &[u32]) -> Option<Self> {
+        Some(Snapshot {
+            entry: Entry::from_cell(*cells.first()?)?,
+            pre: Cells::read(cells.get(Self::PRE..)?)?,
+            inputs: Cells::read(cells.get(Self::INPUTS..)?)?,
+            outputs: Cells::read(cells.get(Self::OUTPUTS..)?)?,
+            post: Cells::read(cells.get(Self::POST..)?)?,
+        })
+    }
+
+    #[inline(always)]
+    pub fn write(
+        cells: &mut [u32],
+        entry: Entry,
+        pre: &C::State,
+        inputs: &C::Inputs,
+        outputs: &C::Outputs,
+        post: &C::State,
+    ) {
+        if let Some(first) = cells.first_mut() {
+            *first = entry as u32;
+        }
+        pre.write(cells.get_mut(Self::PRE..).unwrap_or_default());
+        inputs.write(cells.get_mut(Self::INPUTS..).unwrap_or_default());
+        outputs.write(cells.get_mut(Self::OUTPUTS..).unwrap_or_default());
+        post.write(cells.get_mut(Self::POST..).unwrap_or_default());
+    }
+}
+
+/// Publishes a thread's dispatches. It never blocks, panics, allocates or enters the kernel.
+pub struct Probe<C, const DEPTH: usize> {
+    ring: *mut u32,
+    contract: PhantomData<C>,
+}
+
+impl<C: Contract, const DEPTH: usize> Probe<C, DEPTH> {
+    pub const GEOMETRY: Geometry = Geometry::new(DEPTH, Snapshot::<C>::CELLS);
+
+    /// # Safety
+    /// `ring` is 8-byte aligned, and has `GEOMETRY.bytes()` bytes that only this probe writes.
+    pub const unsafe fn new(ring: *mut u32) -> Self {
+        Probe {
+            ring,
+            contract: PhantomData,
+        }
+    }
+
+    /// Publishes the result of `initialize`. Each call of either method takes the next `number`.
+    pub fn initialized(&mut self, number: u64, time: u64, outputs: &C::Outputs, post: &C::State) {
+        let (pre, inputs) = Default::default();
+        self.writer().publish(number, time, |cells| {
+            Snapshot::<C>::write(cells, Entry::Initialize, &pre, &inputs, outputs, post);
+        });
+    }
+
+    /// Publishes one dispatch, which began at `time` on the system counter.
+    #[inline(always)]
+    pub fn computed(
+        &mut self,
+        number: u64,
+        time: u64,
+        pre: &C::State,
+        inputs: &C::Inputs,
+        outputs: &C::Outputs,
+        post: &C::State,
+    ) {
+        self.writer().publish(number, time, |cells| {
+            Snapshot::<C>::write(cells, Entry::Compute, pre, inputs, outputs, post);
+        });
+    }
+
+    #[inline(always)]
+    fn writer(&mut self) -> Writer<ReadWrite> {
+        // SAFETY: `new` was promised this memory, and `&mut self` keeps the writer unique.
+        unsafe { Writer::new(ReadWrite(self.ring), Self::GEOMETRY) }
+    }
+}
