@@ -440,7 +440,7 @@ pub fn same(model: &Model, ty: Type, a: &TokenStream, b: &TokenStream) -> TokenS
         }
         Some(&Shape::Array { element, .. }) => {
             let elements = same(model, element, &quote!(a), &quote!(b));
-            quote!(#a.iter().zip(&#b).all(|(a, b)| #elements))
+            quote!(#a.iter().zip(#b.iter()).all(|(a, b)| #elements))
         }
         _ => quote!(#a.to_bits() == #b.to_bits()),
     }

@@ -1,4 +1,4 @@
-//! The compiled oracles give the evaluator's verdicts, and build without warnings.
+//! The compiled oracles give the evaluator's verdicts, build without warnings, and cannot panic.
 
 use std::io::Write;
 use std::process::Command;
@@ -70,8 +70,10 @@ pub fn compare(workspace: &str, subjects: &[Subject], extra: &str) -> String {
         .flat_map(|(subject, evaluator)| {
             (subject.model.threads.iter()).map(move |thread| (&*subject.name, evaluator, thread))
         });
+    let bare = driver::bare_source(threads.clone().map(|(name, _, thread)| (name, thread)));
+    scratch.add_file("src/bin/bare.rs", &bare);
     scratch.write(&(driver::source(threads.clone()) + extra), &[]);
-    succeed(&mut scratch.cargo(&["build"]));
+    succeed(&mut scratch.cargo(&["build", "--bin=driver"]));
 
     let mut printed = String::new();
     let dispatches = subjects.iter().flat_map(|subject| &subject.dispatches);
@@ -100,11 +102,7 @@ pub fn compare(workspace: &str, subjects: &[Subject], extra: &str) -> String {
     let libraries =
         succeed(Command::new("rustc").args(["--print=target-libdir", "--target", BARE_METAL]));
     if std::path::Path::new(libraries.trim()).exists() {
-        succeed(
-            scratch
-                .cargo(&["build", "--target", BARE_METAL])
-                .args(scratch.packages()),
-        );
+        succeed(&mut scratch.cargo(&["build", "--bin=bare", "--release", "--target", BARE_METAL]));
     } else {
         let reason = format!("the Rust target {BARE_METAL} is not installed");
         writeln!(

@@ -54,6 +54,51 @@ fn main() {
 }
 "#;
 
+/// A bare-metal program that reads, judges and writes, and that cannot be linked if it can panic.
+const BARE: &str = r#"
+#![no_std]
+#![no_main]
+use core::hint::black_box;
+use gumbomon_oracle::*;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    unsafe extern "C" { safe fn an_oracle_can_panic() -> !; }
+    an_oracle_can_panic()
+}
+
+struct Sink;
+
+impl Verdicts for Sink {
+    fn exercised(&mut self, clause: usize) { black_box(clause); }
+    fn failed(&mut self, clause: usize) { black_box(clause); }
+    fn undefined(&mut self, clause: usize) { black_box(clause); }
+}
+
+fn relay<T: Cells>() -> Option<T> {
+    let value = T::read(black_box(&[]))?;
+    value.write(black_box(&mut []));
+    Some(value)
+}
+
+#[inline(never)]
+fn judge<C: Contract>() -> Option<()> {
+    let (pre, inputs, outputs, post) = (relay()?, relay()?, relay()?, relay()?);
+    C::initialize(&post, &outputs, &mut Sink);
+    C::assume(&pre, &inputs, &mut Sink);
+    C::guarantee(&pre, &inputs, &outputs, &post, &mut Sink);
+    Some(())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _start()
+"#;
+
+pub fn bare_source<'a>(threads: impl Iterator<Item = (&'a str, &'a Thread)>) -> String {
+    let call = |(name, thread): (_, &Thread)| format!("judge::<{name}::{}::Thread>();\n", ident(&thread.name));
+    format!("{BARE} {{ {} }}", threads.map(call).collect::<String>())
+}
+
 /// The program's source, for threads with the names of their crates.
 pub fn source<'a>(
     threads: impl Iterator<Item = (&'a str, &'a Evaluator<'a>, &'a Thread)>,

@@ -43,6 +43,10 @@ impl Scratch {
         self.crates.push(name.into());
     }
 
+    pub fn add_file(&mut self, path: &str, text: &str) {
+        self.files.insert(path.into(), format!("// {MARK}\n{text}"));
+    }
+
     /// Writes the workspace, with a program `driver` that depends on every crate.
     pub fn write(&mut self, main: &str, features: &[&str]) {
         let mut manifest = format!(
@@ -58,8 +62,7 @@ impl Scratch {
             .unwrap();
         }
         self.files.insert("Cargo.toml".into(), manifest);
-        self.files
-            .insert("src/main.rs".into(), format!("// {MARK}\n{main}"));
+        self.add_file("src/main.rs", main);
         files::write(&self.dir, &self.files).unwrap();
     }
 
@@ -70,11 +73,6 @@ impl Scratch {
         command.env("CARGO_TARGET_DIR", self.dir.join("target"));
         command.env("CARGO_ENCODED_RUSTFLAGS", "-Dwarnings");
         command
-    }
-
-    /// Arguments that pick the generated crates.
-    pub fn packages(&self) -> impl Iterator<Item = String> {
-        self.crates.iter().map(|name| format!("--package={name}"))
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
