@@ -16,6 +16,9 @@ use crate::{Context, Error};
 /// Otherwise functions that share their callees could take exponential time.
 const MAX_CALLS: usize = 1000;
 
+/// An inline function is compiled in the caller's crate, whose recursion limit is not ours to raise.
+const MAX_INLINE_CALLS: usize = 32;
+
 /// The module that a function is in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Home<'m> {
@@ -218,9 +221,10 @@ impl<'a> Module<'a> {
 
         let types = params.iter().map(|(_, slot)| slot.borrowed(model));
         let (memo, returns) = (function.memo.iter(), function.returns(model, ty));
+        let inline = (function.calls <= MAX_INLINE_CALLS).then(|| quote!(#[inline]));
         self.kleene.extend(quote! {
             #doc
-            #[inline]
+            #inline
             pub fn #name(#(#names: #types,)* #(#memo: &crate::Memo)*) -> #returns { #body }
         });
 

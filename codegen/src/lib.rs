@@ -185,6 +185,7 @@ fn library(cx: &Context, modules: &[TokenStream]) -> TokenStream {
     quote! {
         //! The model's types, and an oracle for each of its contracts.
         #![no_std]
+        #![recursion_limit = "65536"]
         #![doc = "~ Names are the model's, and parameters are HAMR's whether or not they are used."]
         #![allow(nonstandard_style, unused_variables, clippy::too_many_arguments)]
         #![allow(confusable_idents, mixed_script_confusables, uncommon_codepoints)]
@@ -194,6 +195,7 @@ fn library(cx: &Context, modules: &[TokenStream]) -> TokenStream {
             clippy::absurd_extreme_comparisons,
             clippy::approx_constant,
             clippy::bad_bit_mask,
+            clippy::cast_nan_to_int,
             clippy::eq_op,
             clippy::erasing_op,
             clippy::if_same_then_else,
