@@ -81,9 +81,12 @@ impl Slot {
     }
 }
 
+/// The size up to which a value is copied freely.
+const SMALL_CELLS: usize = 4;
+
 /// Whether a type is passed by reference.
 pub fn is_large(model: &Model, ty: Type) -> bool {
-    model.cells(ty) > 4
+    model.cells(ty) > SMALL_CELLS
 }
 
 pub fn has_floats(model: &Model, ty: Type) -> bool {
@@ -141,10 +144,21 @@ pub fn record<'a>(
     };
     let count = slots
         .iter()
-        .map(|slot| model.cells(slot.ty) + usize::from(slot.optional));
+        .map(|slot| model.cells(slot.ty) + usize::from(slot.optional))
+        .sum();
+    let read_into = (count > SMALL_CELLS).then(|| {
+        quote! {
+            #[inline]
+            fn read_into(&mut self, cells: &[u32]) -> Option<()> {
+                let cells = &mut cells.get(..Self::CELLS)?;
+                #(gumbomon_oracle::take_into(&mut self.#names, cells)?;)*
+                Some(())
+            }
+        }
+    });
     let cells = cells(
         name,
-        count.sum(),
+        count,
         quote! {
             if let Some(cells) = &mut cells.get_mut(..Self::CELLS) {
                 #(gumbomon_oracle::put(&self.#names, cells);)*
@@ -154,6 +168,7 @@ pub fn record<'a>(
             let cells = &mut cells.get(..Self::CELLS)?;
             Some(Self { #(#names: gumbomon_oracle::take(cells)?),* })
         },
+        read_into,
     );
     Ok(quote! {
         #[derive(Clone, Copy, Debug, #derived PartialEq, #eq)]
@@ -164,7 +179,13 @@ pub fn record<'a>(
     })
 }
 
-fn cells(name: &Ident, count: usize, write: TokenStream, read: TokenStream) -> TokenStream {
+fn cells(
+    name: &Ident,
+    count: usize,
+    write: TokenStream,
+    read: TokenStream,
+    more: Option<TokenStream>,
+) -> TokenStream {
     let count = number(count);
     quote! {
         impl crate::Cells for #name {
@@ -173,6 +194,7 @@ fn cells(name: &Ident, count: usize, write: TokenStream, read: TokenStream) -> T
             fn write(&self, cells: &mut [u32]) { #write }
             #[inline]
             fn read(cells: &[u32]) -> Option<Self> { #read }
+            #more
         }
     }
 }
@@ -197,6 +219,7 @@ fn enumeration(
                 _ => None,
             }
         },
+        None,
     );
     Ok(quote! {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

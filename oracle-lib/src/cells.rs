@@ -26,6 +26,14 @@ pub trait Cells: Sized {
     /// `None` if the slice is too short or its cells are not what `write` gives for any value.
     fn read(cells: &[u32]) -> Option<Self>;
 
+    /// Reads in place, which spares a large value the copies that returning it takes. After `None`,
+    /// the value is valid but only partly replaced.
+    #[inline]
+    fn read_into(&mut self, cells: &[u32]) -> Option<()> {
+        *self = Self::read(cells)?;
+        Some(())
+    }
+
     /// How many elements of an array of this type share a cell.
     #[doc(hidden)]
     const PER_CELL: usize = 1;
@@ -52,6 +60,12 @@ pub trait Cells: Sized {
 #[inline(always)]
 pub fn take<T: Cells>(cells: &mut &[u32]) -> Option<T> {
     T::read(cells.split_off(..T::CELLS)?)
+}
+
+/// Like [`take`], in place.
+#[inline(always)]
+pub fn take_into<T: Cells>(value: &mut T, cells: &mut &[u32]) -> Option<()> {
+    value.read_into(cells.split_off(..T::CELLS)?)
 }
 
 /// Writes a value to the front of `cells`, and steps past it.
@@ -171,6 +185,16 @@ impl<T: Cells, const N: usize> Cells for [T; N] {
     fn read(cells: &[u32]) -> Option<Self> {
         T::read_array(cells.get(..Self::CELLS)?)
     }
+
+    #[inline]
+    fn read_into(&mut self, cells: &[u32]) -> Option<()> {
+        let mut cells = cells.get(..Self::CELLS)?;
+        if T::PER_CELL == 1 {
+            return (self.iter_mut()).try_for_each(|item| take_into(item, &mut cells));
+        }
+        *self = T::read_array(cells)?;
+        Some(())
+    }
 }
 
 impl<T: Cells> Cells for Option<T> {
@@ -193,5 +217,15 @@ impl<T: Cells> Cells for Option<T> {
             [1, payload @ ..] => T::read(payload).map(Some),
             _ => None,
         }
+    }
+
+    #[inline]
+    fn read_into(&mut self, cells: &[u32]) -> Option<()> {
+        match cells.get(..Self::CELLS)? {
+            [0, ..] => *self = None,
+            [1, payload @ ..] => *self = Some(T::read(payload)?),
+            _ => return None,
+        }
+        Some(())
     }
 }

@@ -12,7 +12,7 @@ pub mod logic;
 #[cfg(feature = "testing")]
 pub mod strategy;
 
-pub use cells::{Cells, put, take};
+pub use cells::{Cells, put, take, take_into};
 pub use contract::{Component, Contract, Truth, Verdicts};
 #[cfg(feature = "testing")]
 pub use proptest;

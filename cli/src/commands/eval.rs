@@ -32,10 +32,6 @@ pub struct Args {
     spec_true: bool,
 }
 
-/// The evaluator recurses as deep as the model's functions call each other. Only what it uses of
-/// this is ever backed by memory.
-const STACK_BYTES: usize = 1 << 30;
-
 pub fn run(args: Args) -> anyhow::Result<Exit> {
     let options = Options {
         system: args.system,
@@ -50,12 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             names.join(", ")
         )
     })?;
-    let serve = || Contract::new(&model, &model.threads[thread], args.spec_true).serve();
-    std::thread::scope(|scope| {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let ended = worker.spawn_scoped(scope, serve)?.join();
-        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    Contract::new(&model, &model.threads[thread], args.spec_true).serve()
 }
 
 #[derive(serde::Deserialize)]
