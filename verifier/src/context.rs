@@ -38,7 +38,9 @@ impl Contract {
 /// The indices of the clauses that are judged in a phase.
 pub fn judged_in(thread: &Thread, phase: Phase) -> Vec<usize> {
     let clauses = 0..thread.clauses.len();
-    clauses.filter(|&clause| thread.clauses[clause].role.is_judged_in(phase)).collect()
+    clauses
+        .filter(|&clause| thread.clauses[clause].role.is_judged_in(phase))
+        .collect()
 }
 
 /// Whether a thread chooses a variable's value, rather than being given it.
@@ -48,13 +50,24 @@ pub fn is_result(variable: Variable) -> bool {
 
 /// The entry point whose results a phase judges.
 pub fn entry_point(phase: Phase) -> &'static str {
-    if phase == Phase::Initialize { "initialize" } else { "compute" }
+    if phase == Phase::Initialize {
+        "initialize"
+    } else {
+        "compute"
+    }
 }
 
 impl<'a> Context<'a> {
     pub fn new(model: &'a Model, prover: Prover<'a>) -> Self {
         let (t, assumed, shared) = Default::default();
-        Context { model, t, prover, assumed, evaluator: Evaluator::new(model, true), shared }
+        Context {
+            model,
+            t,
+            prover,
+            assumed,
+            evaluator: Evaluator::new(model, true),
+            shared,
+        }
     }
 
     /// Makes something once for all the tasks of a thread.
@@ -66,13 +79,17 @@ impl<'a> Context<'a> {
     ) -> Result<Rc<T>, Undecided> {
         let known = self.shared.borrow().get(&(thread, name)).cloned();
         let entry = known.unwrap_or_else(|| Rc::new(make().map(Rc::new)));
-        self.shared.borrow_mut().insert((thread, name), entry.clone());
+        self.shared
+            .borrow_mut()
+            .insert((thread, name), entry.clone());
         entry.downcast_ref().cloned().expect("a name has one type")
     }
 
     /// A thread's contract on a dispatch in which every value is free.
     pub fn contract(&self, id: ThreadId) -> Result<Rc<Contract>, Undecided> {
-        self.shared(id, "contract", || Ok(self.contract_on(id, self.any_dispatch(id)?)))
+        self.shared(id, "contract", || {
+            Ok(self.contract_on(id, self.any_dispatch(id)?))
+        })
     }
 
     pub fn any_dispatch(&self, id: ThreadId) -> Result<Dispatch, Undecided> {
@@ -81,8 +98,14 @@ impl<'a> Context<'a> {
 
     pub fn contract_on(&self, id: ThreadId, dispatch: Dispatch) -> Contract {
         let (mut encoder, clauses) = (self.encoder(), self.model.threads[id].clauses.iter());
-        let truths = clauses.map(|clause| encoder.clause(clause, &dispatch)).collect();
-        Contract { id, dispatch, truths }
+        let truths = clauses
+            .map(|clause| encoder.clause(clause, &dispatch))
+            .collect();
+        Contract {
+            id,
+            dispatch,
+            truths,
+        }
     }
 
     pub fn encoder(&self) -> Encoder<'_> {
@@ -106,13 +129,16 @@ impl<'a> Context<'a> {
 
     /// That the contract is kept in a phase.
     pub fn kept(&self, contract: &Contract, phase: Phase) -> Result<Term, Undecided> {
-        Ok(self.t.and([self.premise(contract, phase)?, self.all(contract, phase)?]))
+        Ok(self
+            .t
+            .and([self.premise(contract, phase)?, self.all(contract, phase)?]))
     }
 
     /// That a clause's antecedents are all true.
     pub fn exercised(&self, contract: &Contract, clause: usize) -> Result<Term, Undecided> {
         let antecedents = self.model.threads[contract.id].clauses[clause].antecedents();
-        let holds = antecedents.map(|expr| Ok(self.encoder().truth(expr, &contract.dispatch)?.holds));
+        let holds =
+            antecedents.map(|expr| Ok(self.encoder().truth(expr, &contract.dispatch)?.holds));
         Ok(self.t.and(holds.collect::<Result<Vec<_>, _>>()?))
     }
 
@@ -123,17 +149,28 @@ impl<'a> Context<'a> {
 
     /// The verdict on something that follows from a premise.
     pub fn follows(&self, premise: Term, otherwise: &'static str) -> Decision {
-        Ok(if self.is_possible(premise)? { Verdict::Holds } else { Verdict::Vacuous(otherwise) })
+        Ok(if self.is_possible(premise)? {
+            Verdict::Holds
+        } else {
+            Verdict::Vacuous(otherwise)
+        })
     }
 
     /// Values that make a formula true. If the answer, either way, hangs on what is opaque, it is
     /// given for spec functions that return true, and that is noted in `assumed`.
     pub fn find(&self, formula: Term) -> Result<Option<Assignment>, Undecided> {
-        let Some(found) = self.prover.satisfy(&self.t, formula)? else { return Ok(None) };
+        let Some(found) = self.prover.satisfy(&self.t, formula)? else {
+            return Ok(None);
+        };
         let circuit = Circuit::new(&self.t, [formula]);
-        let opaque: Vec<_> = circuit.unknowns().filter(|gate| gate.op.is_opaque()).collect();
+        let opaque: Vec<_> = circuit
+            .unknowns()
+            .filter(|gate| gate.op.is_opaque())
+            .collect();
         let is_definite = |found: &Assignment| {
-            let value = |gate: &Gate| (!gate.op.is_opaque()).then(|| found.get(&gate.term).copied().unwrap_or(0));
+            let value = |gate: &Gate| {
+                (!gate.op.is_opaque()).then(|| found.get(&gate.term).copied().unwrap_or(0))
+            };
             opaque.is_empty() || circuit.evaluate(value)[circuit.roots[0]] == Some(1)
         };
         if is_definite(&found) {
@@ -143,17 +180,28 @@ impl<'a> Context<'a> {
             Op::Spec { function, .. } => {
                 let function = &self.model.functions[function];
                 match function.returns {
-                    Type::Bool => (gate.term, format!("spec function `{}` returns true", function.name)),
-                    _ => (TRUE, format!("spec function `{}` may return any value", function.name)),
+                    Type::Bool => (
+                        gate.term,
+                        format!("spec function `{}` returns true", function.name),
+                    ),
+                    _ => (
+                        TRUE,
+                        format!("spec function `{}` may return any value", function.name),
+                    ),
                 }
             }
             _ => {
                 let reached = circuit.gates[circuit.args(gate)[0]].term;
-                (self.t.not(reached), "each quantifier's range ends within its arrays".into())
+                (
+                    self.t.not(reached),
+                    "each quantifier's range ends within its arrays".into(),
+                )
             }
         };
         let (facts, notes): (Vec<_>, Vec<_>) = opaque.iter().map(usual).collect();
-        let found = self.prover.satisfy(&self.t, self.t.and([formula, self.t.and(facts)]))?;
+        let found = self
+            .prover
+            .satisfy(&self.t, self.t.and([formula, self.t.and(facts)]))?;
         if !found.as_ref().is_some_and(is_definite) {
             self.assumed.borrow_mut().extend(notes);
         }
@@ -170,8 +218,14 @@ impl<'a> Context<'a> {
         let noted = self.assumed.replace(before);
         let possible = self.is_possible(formula)?;
         if possible {
-            let converse = |note: &String| note.replace("returns true", "can return false").replace("ends within", "can go beyond");
-            let new: Vec<_> = noted.difference(&self.assumed.borrow()).map(converse).collect();
+            let converse = |note: &String| {
+                note.replace("returns true", "can return false")
+                    .replace("ends within", "can go beyond")
+            };
+            let new: Vec<_> = noted
+                .difference(&self.assumed.borrow())
+                .map(converse)
+                .collect();
             self.assumed.borrow_mut().extend(new);
         }
         Ok(possible)
@@ -190,8 +244,14 @@ impl<'a> Context<'a> {
 
     /// The concrete values of a dispatch, for the evaluator to judge.
     pub fn replay(&self, id: ThreadId, dispatch: &Dispatch, found: &Assignment) -> Replay<'_> {
-        let values = dispatch.iter().map(|(&variable, sym)| (variable, sym.value(&self.t, found)));
-        Replay { context: self, thread: &self.model.threads[id], values: values.collect() }
+        let values = dispatch
+            .iter()
+            .map(|(&variable, sym)| (variable, sym.value(&self.t, found)));
+        Replay {
+            context: self,
+            thread: &self.model.threads[id],
+            values: values.collect(),
+        }
     }
 }
 
@@ -203,12 +263,17 @@ pub struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    pub fn confirm(&self, claim: impl FnOnce(&Evaluator, &Values) -> bool) -> Result<&Self, Undecided> {
+    pub fn confirm(
+        &self,
+        claim: impl FnOnce(&Evaluator, &Values) -> bool,
+    ) -> Result<&Self, Undecided> {
         let context = self.context;
         // Values that rest on an assumption are never shown.
         match !context.assumed.borrow().is_empty() || claim(&context.evaluator, &self.values) {
             true => Ok(self),
-            false => Err(Undecided::Unknown("the evaluator does not confirm the solver's counterexample".into())),
+            false => Err(Undecided::Unknown(
+                "the evaluator does not confirm the solver's counterexample".into(),
+            )),
         }
     }
 
@@ -217,13 +282,23 @@ impl Replay<'_> {
     }
 
     fn meets(&self, phase: Phase) -> Result<&Self, Undecided> {
-        let mut clauses = self.thread.clauses.iter().filter(|clause| clause.role.is_judged_in(phase));
-        self.confirm(|evaluator, values| clauses.all(|clause| evaluator.clause(clause, values) == Some(true)))
+        let mut clauses = self
+            .thread
+            .clauses
+            .iter()
+            .filter(|clause| clause.role.is_judged_in(phase));
+        self.confirm(|evaluator, values| {
+            clauses.all(|clause| evaluator.clause(clause, values) == Some(true))
+        })
     }
 
     /// Confirms [`Context::premise`].
     pub fn meets_premise(&self, phase: Phase) -> Result<&Self, Undecided> {
-        if phase == Phase::Guarantee { self.meets(Phase::Assume) } else { Ok(self) }
+        if phase == Phase::Guarantee {
+            self.meets(Phase::Assume)
+        } else {
+            Ok(self)
+        }
     }
 
     /// Confirms [`Context::kept`].
@@ -233,12 +308,23 @@ impl Replay<'_> {
 
     pub fn counterexample(&self, phase: Phase) -> Counterexample {
         let mut values = self.values.clone();
-        values.retain(|&variable, _| phase == Phase::Guarantee || is_result(variable) == (phase == Phase::Initialize));
+        values.retain(|&variable, _| {
+            phase == Phase::Guarantee || is_result(variable) == (phase == Phase::Initialize)
+        });
         let values = self.context.model.values_to_json(self.thread, &values);
-        Counterexample { values, phase, related: Vec::new(), faults: Vec::new() }
+        Counterexample {
+            values,
+            phase,
+            related: Vec::new(),
+            faults: Vec::new(),
+        }
     }
 
     pub fn related(&self, phase: Phase, label: String) -> Related {
-        Related { label, thread: self.thread.name.clone(), values: self.counterexample(phase).values }
+        Related {
+            label,
+            thread: self.thread.name.clone(),
+            values: self.counterexample(phase).values,
+        }
     }
 }

@@ -53,36 +53,60 @@ pub struct Removal {
 /// Each rests on a clean proof. The proofs are made afresh from this model and these sources, and
 /// only the solver's answers are cached, under the hash of each query. So no edit can keep a proof
 /// that it invalidates.
-pub fn removable(model: &Model, implementations: &Implementations, level: Level, settings: &Settings) -> Vec<Removal> {
+pub fn removable(
+    model: &Model,
+    implementations: &Implementations,
+    level: Level,
+    settings: &Settings,
+) -> Vec<Removal> {
     let (mut candidates, mut proofs) = (Vec::new(), Vec::new());
     for (id, thread) in model.threads.iter().enumerate() {
         // A spec function is the user's code, and the monitor may go on without its answer.
         let is_plain = |clause: &Clause| model.spec_functions_of(clause).is_empty();
-        for clause in (0..thread.clauses.len()).filter(|&clause| is_plain(&thread.clauses[clause])) {
-            candidates.push(Task::new(Obligation::Defined, id, vec![clause], move |cx| never_fires(cx, id, clause)));
+        for clause in (0..thread.clauses.len()).filter(|&clause| is_plain(&thread.clauses[clause]))
+        {
+            candidates.push(Task::new(
+                Obligation::Defined,
+                id,
+                vec![clause],
+                move |cx| never_fires(cx, id, clause),
+            ));
         }
-        let mut assumptions = thread.clauses.iter().filter(|clause| clause.role.is_judged_in(Phase::Assume));
+        let mut assumptions = thread
+            .clauses
+            .iter()
+            .filter(|clause| clause.role.is_judged_in(Phase::Assume));
         if level == Level::Proven && assumptions.all(is_plain) {
             proofs.extend(implementation::tasks(model, implementations, id));
         }
     }
     let count = candidates.len();
     candidates.extend(proofs.into_iter().filter(|task| !task.clauses.is_empty()));
-    let settings = Settings { timeout: settings.timeout.min(TIMEOUT), ..settings.clone() };
+    let settings = Settings {
+        timeout: settings.timeout.min(TIMEOUT),
+        ..settings.clone()
+    };
     let outcomes = runner::run(model, &candidates, &settings, true, &|_, _| {});
 
     let (tautologies, proofs) = outcomes.split_at(count);
     let removal = |outcome: &Outcome| {
         let (thread, clause) = (outcome.thread_id, outcome.clause_ids[0]);
         // A clause on an output has a proof for each entry point.
-        let about = |proof: &&Outcome| proof.thread_id == thread && proof.clause_ids.contains(&clause);
+        let about =
+            |proof: &&Outcome| proof.thread_id == thread && proof.clause_ids.contains(&clause);
         let mut proofs = proofs.iter().filter(about).peekable();
         let reason = match outcome.is_clean() {
             true => Reason::NeverFires,
-            false if proofs.peek().is_some() && proofs.all(Outcome::is_clean) => Reason::Implemented,
+            false if proofs.peek().is_some() && proofs.all(Outcome::is_clean) => {
+                Reason::Implemented
+            }
             false => return None,
         };
-        Some(Removal { thread, clause, reason })
+        Some(Removal {
+            thread,
+            clause,
+            reason,
+        })
     };
     tautologies.iter().filter_map(removal).collect()
 }

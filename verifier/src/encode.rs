@@ -23,12 +23,18 @@ pub type Dispatch = BTreeMap<Variable, Sym>;
 
 /// A dispatch in which every value is free.
 pub fn any_dispatch(t: &Terms, model: &Model, thread: &Thread) -> Result<Dispatch, Undecided> {
-    let sizes = thread.variables().map(|variable| sym::size(model, thread.type_of(variable)));
+    let sizes = thread
+        .variables()
+        .map(|variable| sym::size(model, thread.type_of(variable)));
     if sizes.fold(0, usize::saturating_add) > MAX_SCALARS {
-        return Err(Undecided::Unsupported(format!("a dispatch of more than {MAX_SCALARS} scalars")));
+        return Err(Undecided::Unsupported(format!(
+            "a dispatch of more than {MAX_SCALARS} scalars"
+        )));
     }
     let any = |variable| {
-        let value = Sym::of(t, model, thread.type_of(variable), &mut |width| t.var(width));
+        let value = Sym::of(t, model, thread.type_of(variable), &mut |width| {
+            t.var(width)
+        });
         match thread.is_optional(variable) {
             true => (variable, Sym::Optional(t.var(0), value.into())),
             false => (variable, value),
@@ -64,7 +70,12 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     pub fn new(t: &'a Terms, model: &'a Model) -> Self {
-        Encoder { t, model, calls: HashMap::new(), limit: 0 }
+        Encoder {
+            t,
+            model,
+            calls: HashMap::new(),
+            limit: 0,
+        }
     }
 
     pub fn clause(&mut self, clause: &Clause, dispatch: &Dispatch) -> Result<Truth, Undecided> {
@@ -81,14 +92,25 @@ impl<'a> Encoder<'a> {
         body: &Expr,
         dispatch: &Dispatch,
     ) -> Result<Truth, Undecided> {
-        let (t, scope) = (self.t, Scope { dispatch, params: &[], bound: &[] });
+        let (t, scope) = (
+            self.t,
+            Scope {
+                dispatch,
+                params: &[],
+                bound: &[],
+            },
+        );
         self.limit = t.work() + MAX_STEPS;
         let (value, defined) = match when {
             Some(when) => self.implies(when, body, scope)?,
             None => self.expr(body, scope)?,
         };
         let [holds, fails] = [value.term(), t.not(value.term())].map(|it| t.and([defined, it]));
-        Ok(Truth { holds, fails, defined })
+        Ok(Truth {
+            holds,
+            fails,
+            defined,
+        })
     }
 
     fn expr(&mut self, expr: &Expr, scope: Scope) -> Result<Partial, Undecided> {
@@ -124,7 +146,10 @@ impl<'a> Encoder<'a> {
             }
             ExprKind::Quantified(quantified) => self.quantified(quantified, scope)?,
             _ => {
-                let operands = expr.operands().into_iter().map(|part| self.expr(part, scope));
+                let operands = expr
+                    .operands()
+                    .into_iter()
+                    .map(|part| self.expr(part, scope));
                 let (values, defined): (Vec<_>, Vec<_>) = operands.collect::<Result<_, _>>()?;
                 let (value, exact) = self.strict(expr, values, scope)?;
                 (value, t.and(defined.into_iter().chain([exact])))
@@ -133,7 +158,12 @@ impl<'a> Encoder<'a> {
     }
 
     /// An operator that is undefined whenever an operand is.
-    fn strict(&mut self, expr: &Expr, values: Vec<Sym>, scope: Scope) -> Result<Partial, Undecided> {
+    fn strict(
+        &mut self,
+        expr: &Expr,
+        values: Vec<Sym>,
+        scope: Scope,
+    ) -> Result<Partial, Undecided> {
         let (t, model) = (self.t, self.model);
         Ok(match (&expr.kind, &values[..]) {
             (ExprKind::Aggregate(_), _) => (Sym::Parts(values.into()), TRUE),
@@ -158,17 +188,32 @@ impl<'a> Encoder<'a> {
 
     fn implies(&mut self, a: &Expr, b: &Expr, scope: Scope) -> Result<Partial, Undecided> {
         let (value, defined) = self.expr(a, scope)?;
-        let parts = [(sym::complement(self.t, &value), defined), self.expr(b, scope)?];
+        let parts = [
+            (sym::complement(self.t, &value), defined),
+            self.expr(b, scope)?,
+        ];
         Ok(connect(self.t, false, &parts))
     }
 
-    fn call(&mut self, function: FunctionId, args: Vec<Sym>, scope: Scope) -> Result<Partial, Undecided> {
+    fn call(
+        &mut self,
+        function: FunctionId,
+        args: Vec<Sym>,
+        scope: Scope,
+    ) -> Result<Partial, Undecided> {
         let (t, model, key) = (self.t, self.model, (function, args));
         if let Some(known) = self.calls.get(&key) {
             return Ok(known.clone());
         }
         let result = match &model.functions[function].body {
-            Some(body) => self.expr(body, Scope { params: &key.1, bound: &[], ..scope })?,
+            Some(body) => self.expr(
+                body,
+                Scope {
+                    params: &key.1,
+                    bound: &[],
+                    ..scope
+                },
+            )?,
             None if sym::size(model, model.functions[function].returns) > MAX_SCALARS => {
                 return Err(too_long());
             }
@@ -179,7 +224,10 @@ impl<'a> Encoder<'a> {
                     let leaf = leaves.next().expect("endless");
                     t.apply(Op::Spec { function, leaf }, &args, width)
                 };
-                (Sym::of(t, model, model.functions[function].returns, &mut leaf), TRUE)
+                (
+                    Sym::of(t, model, model.functions[function].returns, &mut leaf),
+                    TRUE,
+                )
             }
         };
         self.calls.insert(key, result.clone());
@@ -197,9 +245,15 @@ impl<'a> Encoder<'a> {
         let occupied = under(&low, &high);
         let span = t.compute(Op::Sub, high.term(), low.term());
         let most = MAX_RANGE + u64::from(!quantified.inclusive);
-        let short = t.implies(occupied, t.test(Op::Lt(false), span, t.like(span, most.into())));
+        let short = t.implies(
+            occupied,
+            t.test(Op::Lt(false), span, t.like(span, most.into())),
+        );
         let first = low.as_integer(t).unwrap_or(0);
-        let end = match high.as_integer(t).map(|high| high + i128::from(quantified.inclusive)) {
+        let end = match high
+            .as_integer(t)
+            .map(|high| high + i128::from(quantified.inclusive))
+        {
             _ if short == FALSE => first,
             Some(end) if low.as_integer(t).is_some() || end <= MAX_RANGE.into() => end,
             _ => (self.longest_array(&quantified.body) + 2).max(MIN_UNROLLED) as i128,
@@ -208,16 +262,32 @@ impl<'a> Encoder<'a> {
         let (mut parts, mut bound) = (Vec::new(), scope.bound.to_vec());
         let mut within = |inside: Term, (value, defined): Partial| {
             let neutral = if all { TRUE } else { FALSE };
-            parts.push((Sym::bool(t.ite(inside, value.term(), neutral)), t.implies(inside, defined)));
+            parts.push((
+                Sym::bool(t.ite(inside, value.term(), neutral)),
+                t.implies(inside, defined),
+            ));
         };
         for index in (first..end).map(|index| INDEX.constant(t, index)) {
             let inside = t.and([sym::at_most(t, &low, &index), under(&index, &high)]);
             bound.push(index);
-            within(inside, self.expr(&quantified.body, Scope { bound: &bound, ..scope })?);
+            within(
+                inside,
+                self.expr(
+                    &quantified.body,
+                    Scope {
+                        bound: &bound,
+                        ..scope
+                    },
+                )?,
+            );
             bound.pop();
         }
         if let Ok(end) = u64::try_from(end) {
-            let reached = t.and([short, occupied, under(&INDEX.constant(t, end.into()), &high)]);
+            let reached = t.and([
+                short,
+                occupied,
+                under(&INDEX.constant(t, end.into()), &high),
+            ]);
             if reached != FALSE {
                 within(reached, (Sym::bool(t.tail(reached)), t.tail(reached)));
             }
@@ -230,7 +300,9 @@ impl<'a> Encoder<'a> {
         fn longest(model: &Model, ty: Type) -> usize {
             match model.shape(ty) {
                 Some(&Shape::Array { element, length }) => length.max(longest(model, element)),
-                Some(Shape::Struct(fields)) => (fields.iter().map(|f| longest(model, f.ty))).fold(0, usize::max),
+                Some(Shape::Struct(fields)) => {
+                    (fields.iter().map(|f| longest(model, f.ty))).fold(0, usize::max)
+                }
                 _ => 0,
             }
         }
@@ -241,13 +313,17 @@ impl<'a> Encoder<'a> {
 }
 
 pub fn too_long() -> Undecided {
-    Undecided::Unsupported(format!("a formula that takes more than {MAX_STEPS} steps to unroll"))
+    Undecided::Unsupported(format!(
+        "a formula that takes more than {MAX_STEPS} steps to unroll"
+    ))
 }
 
 /// Kleene conjunction of `all` the parts, or else their disjunction.
 fn connect(t: &Terms, all: bool, parts: &[Partial]) -> Partial {
     let flip = |term| if all { t.not(term) } else { term };
-    let decisive = t.or(parts.iter().map(|(value, defined)| t.and([*defined, flip(value.term())])));
+    let decisive = t.or(parts
+        .iter()
+        .map(|(value, defined)| t.and([*defined, flip(value.term())])));
     let defined = t.or([t.and(parts.iter().map(|part| part.1)), decisive]);
     (Sym::bool(flip(decisive)), defined)
 }

@@ -39,14 +39,13 @@ pub struct Settings {
 }
 
 impl Default for Settings {
-    /// The `z3` on the path, or `GUMBOMON_Z3`; five seconds; and the user's cache.
+    /// The `z3` on the path, five seconds, and the user's cache.
     fn default() -> Self {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let caches = (variable("XDG_CACHE_HOME").map(PathBuf::from))
+        let caches = (std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from))
             .filter(|folder| folder.is_absolute())
             .or_else(|| Some(std::env::home_dir()?.join(".cache")));
         Settings {
-            solver: variable("GUMBOMON_Z3").unwrap_or("z3".into()).into(),
+            solver: "z3".into(),
             timeout: Duration::from_secs(5),
             cache: caches.map(|folder| folder.join("gumbomon/proofs")),
         }

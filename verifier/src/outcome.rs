@@ -21,7 +21,17 @@ pub enum Obligation {
 impl Obligation {
     pub const ALL: [Obligation; 9] = {
         use Obligation::*;
-        [Defined, Satisfiable, Realizable, Complete, Nonvacuous, Constrained, Inductive, Connection, Implementation]
+        [
+            Defined,
+            Satisfiable,
+            Realizable,
+            Complete,
+            Nonvacuous,
+            Constrained,
+            Inductive,
+            Connection,
+            Implementation,
+        ]
     };
 
     pub fn name(self) -> String {
@@ -38,13 +48,21 @@ impl Obligation {
         match self {
             Self::Defined => "Under the assumptions, no clause is undefined.",
             Self::Satisfiable => "Some input meets the assumptions.",
-            Self::Realizable => "Every input that meets the assumptions has an output that meets the guarantees.",
+            Self::Realizable => {
+                "Every input that meets the assumptions has an output that meets the guarantees."
+            }
             Self::Complete => "The cases cover every input that meets the assumptions.",
             Self::Nonvacuous => "Each clause can be exercised, and can fail.",
-            Self::Constrained => "No output or state field is left free, and no message is made up.",
-            Self::Inductive => "Assumptions on state hold after initialize and after each dispatch.",
+            Self::Constrained => {
+                "No output or state field is left free, and no message is made up."
+            }
+            Self::Inductive => {
+                "Assumptions on state hold after initialize and after each dispatch."
+            }
             Self::Connection => "The senders' guarantees imply the receiver's assumptions.",
-            Self::Implementation => "The thread's Rust code meets each guarantee, and cannot panic.",
+            Self::Implementation => {
+                "The thread's Rust code meets each guarantee, and cannot panic."
+            }
         }
     }
 }
@@ -67,7 +85,15 @@ pub enum Status {
 impl Status {
     pub const ALL: [Status; 7] = {
         use Status::*;
-        [Proven, Refuted, Assumed, Unknown, Timeout, Unsupported, Unavailable]
+        [
+            Proven,
+            Refuted,
+            Assumed,
+            Unknown,
+            Timeout,
+            Unsupported,
+            Unavailable,
+        ]
     };
 
     pub fn name(self) -> String {
@@ -137,7 +163,10 @@ pub struct Related {
 }
 
 /// Keeps the key, as null, where there is no counterexample.
-fn counterexample<S: serde::Serializer>(value: &Option<Counterexample>, to: S) -> Result<S::Ok, S::Error> {
+fn counterexample<S: serde::Serializer>(
+    value: &Option<Counterexample>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
     match value {
         Some(counterexample) => counterexample.serialize(to),
         None => to.collect_map([("counterexample", ())]),
@@ -162,21 +191,33 @@ pub fn clause_proofs(model: &Model, outcomes: &[Outcome]) -> Vec<ClauseProof> {
     let decides = |outcome: &&&Outcome| match outcome.obligation {
         Obligation::Implementation => true,
         // These have a subject if they are about only a part of the clause.
-        Obligation::Connection | Obligation::Inductive => outcome.subject.is_none() || outcome.status == Status::Refuted,
+        Obligation::Connection | Obligation::Inductive => {
+            outcome.subject.is_none() || outcome.status == Status::Refuted
+        }
         _ => false,
     };
     let proof = |(thread, clause)| {
-        let about = |outcome: &&Outcome| outcome.thread_id == thread && outcome.clause_ids.contains(&clause);
+        let about = |outcome: &&Outcome| {
+            outcome.thread_id == thread && outcome.clause_ids.contains(&clause)
+        };
         let about: Vec<_> = outcomes.iter().filter(about).collect();
         ClauseProof {
             thread,
             clause,
-            status: about.iter().filter(decides).map(|outcome| outcome.status).max(),
+            status: about
+                .iter()
+                .filter(decides)
+                .map(|outcome| outcome.status)
+                .max(),
             vacuous: about.iter().filter(decides).any(|outcome| outcome.vacuous),
-            obligations: about.iter().map(|outcome| (outcome.obligation, outcome.status)).collect(),
+            obligations: about
+                .iter()
+                .map(|outcome| (outcome.obligation, outcome.status))
+                .collect(),
         }
     };
     let threads = model.threads.iter().enumerate();
-    let clauses = threads.flat_map(|(id, thread)| (0..thread.clauses.len()).map(move |clause| (id, clause)));
+    let clauses =
+        threads.flat_map(|(id, thread)| (0..thread.clauses.len()).map(move |clause| (id, clause)));
     clauses.map(proof).collect()
 }

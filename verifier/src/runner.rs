@@ -42,7 +42,11 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(message: impl Into<String>, counterexample: Option<Counterexample>) -> Self {
-        Failure { message: message.into(), counterexample, ..Failure::default() }
+        Failure {
+            message: message.into(),
+            counterexample,
+            ..Failure::default()
+        }
     }
 }
 
@@ -60,11 +64,22 @@ impl<'a> Task<'a> {
         decide: impl Fn(&Context) -> Decision + Sync + 'a,
     ) -> Self {
         let decide = Box::new(decide);
-        Task { obligation, thread, clauses, subject: None, span: None, code_line: None, decide }
+        Task {
+            obligation,
+            thread,
+            clauses,
+            subject: None,
+            span: None,
+            code_line: None,
+            decide,
+        }
     }
 
     pub fn about(self, subject: impl Into<String>) -> Self {
-        Task { subject: Some(subject.into()), ..self }
+        Task {
+            subject: Some(subject.into()),
+            ..self
+        }
     }
 
     fn outcome(&self, model: &Model, decision: Decision, assumptions: Vec<String>) -> Outcome {
@@ -73,22 +88,36 @@ impl<'a> Task<'a> {
         let said = |status, message: String| (status, Failure::new(message, None));
         let (status, failure) = match decision {
             Ok(Verdict::Fails(failure)) if assumptions.is_empty() => (Status::Refuted, failure),
-            Ok(Verdict::Fails(failure)) => said(Status::Unknown, format!("if {granting}, {}", failure.message)),
-            Ok(_) if !assumptions.is_empty() => said(Status::Assumed, format!("it holds if {granting}")),
+            Ok(Verdict::Fails(failure)) => said(
+                Status::Unknown,
+                format!("if {granting}, {}", failure.message),
+            ),
+            Ok(_) if !assumptions.is_empty() => {
+                said(Status::Assumed, format!("it holds if {granting}"))
+            }
             Ok(Verdict::Holds) => said(Status::Proven, String::new()),
-            Ok(Verdict::Vacuous(what)) => said(Status::Proven, format!("it holds only because {what}")),
+            Ok(Verdict::Vacuous(what)) => {
+                said(Status::Proven, format!("it holds only because {what}"))
+            }
             Err(Undecided::Unknown(why)) => said(Status::Unknown, why),
             Err(Undecided::Timeout) => said(Status::Timeout, "the solver ran out of time".into()),
-            Err(Undecided::Unsupported(form)) => said(Status::Unsupported, format!("{form} is not supported")),
+            Err(Undecided::Unsupported(form)) => {
+                said(Status::Unsupported, format!("{form} is not supported"))
+            }
             Err(Undecided::Unavailable(why)) => said(Status::Unavailable, why),
         };
         let thread = &model.threads[self.thread];
         let clause_ids = failure.clauses.unwrap_or_else(|| self.clauses.clone());
-        let first = clause_ids.first().map(|&clause| thread.clauses[clause].span);
+        let first = clause_ids
+            .first()
+            .map(|&clause| thread.clauses[clause].span);
         Outcome {
             obligation: self.obligation,
             thread: thread.name.clone(),
-            clauses: clause_ids.iter().map(|&clause| thread.clauses[clause].name.clone()).collect(),
+            clauses: clause_ids
+                .iter()
+                .map(|&clause| thread.clauses[clause].name.clone())
+                .collect(),
             status,
             vacuous,
             subject: self.subject.clone(),
@@ -116,9 +145,15 @@ pub fn run(
     }
     let mut solver = Solver::new(&settings.solver);
     let cache = match solver.version() {
-        Ok(solver_version) => Cache { folder: settings.cache.clone(), solver_version },
+        Ok(solver_version) => Cache {
+            folder: settings.cache.clone(),
+            solver_version,
+        },
         Err(why) => {
-            let undecided = |task: &Task| Outcome { code_line: None, ..task.outcome(model, Err(why.clone()), Vec::new()) };
+            let undecided = |task: &Task| Outcome {
+                code_line: None,
+                ..task.outcome(model, Err(why.clone()), Vec::new())
+            };
             return tasks.iter().map(undecided).collect();
         }
     };
@@ -128,7 +163,9 @@ pub fn run(
         let mut outcomes = Vec::new();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(task) = tasks.get(index) else { return outcomes };
+            let Some(task) = tasks.get(index) else {
+                return outcomes;
+            };
             context.prover.grant(settings.timeout);
             let decision = (task.decide)(&context);
             let assumptions = context.assumed.take().into_iter().collect();
@@ -137,15 +174,23 @@ pub fn run(
         }
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let solvers = std::iter::once(solver).chain(std::iter::repeat_with(|| Solver::new(&settings.solver)));
+    let solvers =
+        std::iter::once(solver).chain(std::iter::repeat_with(|| Solver::new(&settings.solver)));
     let mut outcomes: Vec<_> = std::thread::scope(|scope| {
         let start = |solver| {
             let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
-            builder.spawn_scoped(scope, || work(solver)).expect("a thread can be started")
+            builder
+                .spawn_scoped(scope, || work(solver))
+                .expect("a thread can be started")
         };
-        let workers: Vec<_> = solvers.take(cores.min(tasks.len()).min(MAX_WORKERS)).map(start).collect();
+        let workers: Vec<_> = solvers
+            .take(cores.min(tasks.len()).min(MAX_WORKERS))
+            .map(start)
+            .collect();
         let finished = workers.into_iter().map(|worker| worker.join());
-        finished.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        finished
+            .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     outcomes.sort_by_key(|&(index, _)| index);
     outcomes.into_iter().map(|(_, outcome)| outcome).collect()

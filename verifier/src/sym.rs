@@ -67,7 +67,9 @@ fn part_types(model: &Model, ty: Type) -> Vec<Type> {
 /// How many scalars a value of a type has.
 pub fn size(model: &Model, ty: Type) -> usize {
     match model.shape(ty) {
-        Some(Shape::Struct(fields)) => (fields.iter().map(|field| size(model, field.ty))).fold(1, usize::saturating_add),
+        Some(Shape::Struct(fields)) => {
+            (fields.iter().map(|field| size(model, field.ty))).fold(1, usize::saturating_add)
+        }
         Some(&Shape::Array { element, length }) => size(model, element).saturating_mul(length),
         _ => 1,
     }
@@ -150,9 +152,12 @@ impl Sym {
                 (Scalar::Float(_), bits) => Value::F64(f64::from_bits(bits as u64)),
                 (Scalar::Enum(_), bits) => Value::Enum(bits as usize),
             },
-            Sym::Parts(parts) => {
-                Value::Aggregate(parts.iter().map(|part| part.read(bits)).collect::<Option<_>>()?)
-            }
+            Sym::Parts(parts) => Value::Aggregate(
+                parts
+                    .iter()
+                    .map(|part| part.read(bits))
+                    .collect::<Option<_>>()?,
+            ),
             Sym::Optional(_, payload) => return (bits.next()? == 1).then(|| payload.read(bits))?,
         })
     }
@@ -161,13 +166,21 @@ impl Sym {
     pub fn as_integer(&self, t: &Terms) -> Option<i128> {
         let (term, kind) = self.scalar();
         let bits = t.as_constant(term)?;
-        Some(if kind.is_signed() { signed(bits, kind.width()) } else { bits as i128 })
+        Some(if kind.is_signed() {
+            signed(bits, kind.width())
+        } else {
+            bits as i128
+        })
     }
 }
 
 pub fn float(t: &Terms, value: f64, width: Width) -> Sym {
     let bits = t.constant(value.to_bits().into(), 64);
-    cast(t, &Sym::Scalar(bits, Scalar::Float(64)), Scalar::Float(width))
+    cast(
+        t,
+        &Sym::Scalar(bits, Scalar::Float(64)),
+        Scalar::Float(width),
+    )
 }
 
 pub fn ite(t: &Terms, condition: Term, yes: &Sym, no: &Sym) -> Sym {
@@ -175,12 +188,21 @@ pub fn ite(t: &Terms, condition: Term, yes: &Sym, no: &Sym) -> Sym {
         _ if condition == TRUE => yes.clone(),
         _ if condition == FALSE => no.clone(),
         (Sym::Parts(a), Sym::Parts(b)) if Rc::ptr_eq(a, b) => yes.clone(),
-        (Sym::Parts(a), Sym::Parts(b)) => {
-            Sym::Parts(a.iter().zip(b.iter()).map(|(a, b)| ite(t, condition, a, b)).collect())
-        }
+        (Sym::Parts(a), Sym::Parts(b)) => Sym::Parts(
+            a.iter()
+                .zip(b.iter())
+                .map(|(a, b)| ite(t, condition, a, b))
+                .collect(),
+        ),
         (Sym::Optional(p, a), Sym::Optional(q, b)) => {
             // An empty side's payload is never read.
-            let side = if *q == FALSE { TRUE } else if *p == FALSE { FALSE } else { condition };
+            let side = if *q == FALSE {
+                TRUE
+            } else if *p == FALSE {
+                FALSE
+            } else {
+                condition
+            };
             Sym::Optional(t.ite(condition, *p, *q), ite(t, side, a, b).into())
         }
         _ => Sym::Scalar(t.ite(condition, yes.term(), no.term()), yes.scalar().1),
@@ -246,9 +268,15 @@ fn arithmetic(t: &Terms, op: BinaryOp, a: &Sym, b: &Sym) -> (Term, Term) {
         (t.compute(op, x, y), fits)
     };
     let divided = |op| {
-        let extremes = [t.eq(x, t.like(x, 1 << (width - 1))), t.eq(y, t.like(y, u128::MAX))];
+        let extremes = [
+            t.eq(x, t.like(x, 1 << (width - 1))),
+            t.eq(y, t.like(y, u128::MAX)),
+        ];
         let overflow = if sign { t.and(extremes) } else { FALSE };
-        (t.compute(op, x, y), t.not(t.or([t.eq(y, t.like(y, 0)), overflow])))
+        (
+            t.compute(op, x, y),
+            t.not(t.or([t.eq(y, t.like(y, 0)), overflow])),
+        )
     };
     let shifted = |op| {
         let distance = t.apply(Op::Resize(false), &[y], width);
@@ -316,7 +344,11 @@ fn position(t: &Terms, index: &Sym) -> Term {
 
 /// Whether an integer is in `0..limit`.
 pub fn is_below(t: &Terms, index: &Sym, limit: usize) -> Term {
-    t.test(Op::Lt(false), position(t, index), t.constant(limit as u128, 64))
+    t.test(
+        Op::Lt(false),
+        position(t, index),
+        t.constant(limit as u128, 64),
+    )
 }
 
 pub fn is_at(t: &Terms, index: &Sym, place: usize) -> Term {

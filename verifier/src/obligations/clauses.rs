@@ -14,7 +14,9 @@ use crate::smt::TRUE;
 /// The phase in which least is known when a clause is judged.
 fn weakest_phase(clause: &Clause) -> Phase {
     let phases = [Phase::Assume, Phase::Initialize].into_iter();
-    { phases }.find(|&phase| clause.role.is_judged_in(phase)).unwrap_or(Phase::Guarantee)
+    { phases }
+        .find(|&phase| clause.role.is_judged_in(phase))
+        .unwrap_or(Phase::Guarantee)
 }
 
 /// One task for each clause but the frame conditions, which are always defined and can always fail.
@@ -26,7 +28,11 @@ fn each_clause<'a>(
 ) -> impl Iterator<Item = Task<'a>> {
     (0..thread.clauses.len())
         .filter(|&clause| !matches!(thread.clauses[clause].role, Role::Modifies(_)))
-        .map(move |clause| Task::new(obligation, id, vec![clause], move |cx| decide(cx, id, clause)))
+        .map(move |clause| {
+            Task::new(obligation, id, vec![clause], move |cx| {
+                decide(cx, id, clause)
+            })
+        })
 }
 
 pub fn defined(thread: &Thread, id: ThreadId) -> impl Iterator<Item = Task<'_>> {
@@ -55,16 +61,25 @@ pub fn defined(thread: &Thread, id: ThreadId) -> impl Iterator<Item = Task<'_>> 
 }
 
 pub fn satisfiable(thread: &Thread, id: ThreadId) -> Task<'_> {
-    Task::new(Obligation::Satisfiable, id, judged_in(thread, Phase::Assume), move |cx| {
-        let contract = cx.contract(id)?;
-        if cx.exists(cx.all(&contract, Phase::Assume)?)? {
-            return Ok(Verdict::Holds);
-        }
-        let parts = judged_in(thread, Phase::Assume).into_iter();
-        let parts = parts.map(|clause| Ok((clause, contract.truth(clause)?.holds)));
-        let clauses = Some(cx.conflict(parts.collect::<Result<_, _>>()?));
-        Failure { clauses, ..Failure::new("no input meets these assumptions together", None) }.into()
-    })
+    Task::new(
+        Obligation::Satisfiable,
+        id,
+        judged_in(thread, Phase::Assume),
+        move |cx| {
+            let contract = cx.contract(id)?;
+            if cx.exists(cx.all(&contract, Phase::Assume)?)? {
+                return Ok(Verdict::Holds);
+            }
+            let parts = judged_in(thread, Phase::Assume).into_iter();
+            let parts = parts.map(|clause| Ok((clause, contract.truth(clause)?.holds)));
+            let clauses = Some(cx.conflict(parts.collect::<Result<_, _>>()?));
+            Failure {
+                clauses,
+                ..Failure::new("no input meets these assumptions together", None)
+            }
+            .into()
+        },
+    )
 }
 
 /// One task for the general cases, and one for those of each handler.
@@ -80,22 +95,44 @@ pub fn complete(thread: &Thread, id: ThreadId) -> Vec<Task<'_>> {
             let (t, contract) = (&cx.t, cx.contract(id)?);
             let event = handler.map(|port| contract.dispatch[&Variable::Input(port)].payload().0);
             let mut premise = t.and([cx.all(&contract, Phase::Assume)?, event.unwrap_or(TRUE)]);
-            let whens: Option<Vec<_>> = cases.iter().map(|&case| thread.clauses[case].when.as_ref()).collect();
-            let Some(whens) = whens else { return cx.follows(premise, NO_INPUT) };
+            let whens: Option<Vec<_>> = cases
+                .iter()
+                .map(|&case| thread.clauses[case].when.as_ref())
+                .collect();
+            let Some(whens) = whens else {
+                return cx.follows(premise, NO_INPUT);
+            };
             // A case that looks at results need cover only those that the guarantees allow.
-            let looks_ahead = whens.iter().any(|when| when.variables().into_iter().any(is_result));
-            let phase = if looks_ahead { Phase::Guarantee } else { Phase::Assume };
+            let looks_ahead = whens
+                .iter()
+                .any(|when| when.variables().into_iter().any(is_result));
+            let phase = if looks_ahead {
+                Phase::Guarantee
+            } else {
+                Phase::Assume
+            };
             premise = t.and([premise, cx.all(&contract, phase)?]);
             let mut uncovered = premise;
             for when in &whens {
-                uncovered = t.and([t.not(cx.encoder().truth(when, &contract.dispatch)?.holds), uncovered]);
+                uncovered = t.and([
+                    t.not(cx.encoder().truth(when, &contract.dispatch)?.holds),
+                    uncovered,
+                ]);
             }
-            let Some(found) = cx.find(uncovered)? else { return cx.follows(premise, NO_INPUT) };
+            let Some(found) = cx.find(uncovered)? else {
+                return cx.follows(premise, NO_INPUT);
+            };
             let replay = cx.replay(id, &contract.dispatch, &found);
             replay.keeps(phase)?.confirm(|evaluator, values| {
-                whens.iter().all(|when| evaluator.truth(when, values) != Some(true))
+                whens
+                    .iter()
+                    .all(|when| evaluator.truth(when, values) != Some(true))
             })?;
-            Failure::new("no case covers this input", Some(replay.counterexample(phase))).into()
+            Failure::new(
+                "no case covers this input",
+                Some(replay.counterexample(phase)),
+            )
+            .into()
         })
     };
     groups.into_iter().map(task).collect()
@@ -104,7 +141,10 @@ pub fn complete(thread: &Thread, id: ThreadId) -> Vec<Task<'_>> {
 pub fn nonvacuous(thread: &Thread, id: ThreadId) -> impl Iterator<Item = Task<'_>> {
     each_clause(Obligation::Nonvacuous, thread, id, |cx, id, index| {
         let (t, contract) = (&cx.t, cx.contract(id)?);
-        let premise = cx.premise(&contract, weakest_phase(&cx.model.threads[id].clauses[index]))?;
+        let premise = cx.premise(
+            &contract,
+            weakest_phase(&cx.model.threads[id].clauses[index]),
+        )?;
         // A clause that fails is exercised.
         if cx.exists(t.and([contract.truth(index)?.fails, premise]))? {
             return Ok(Verdict::Holds);

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use gumbomon_model::{Clause, Connection, Model, Phase, PortKind, Protocol, Role, Step, ThreadId, Variable};
+use gumbomon_model::{
+    Clause, Connection, Model, Phase, PortKind, Protocol, Role, Step, ThreadId, Variable,
+};
 
 use super::Part;
 use crate::Obligation;
@@ -15,17 +17,24 @@ use crate::sym::{self, Sym};
 
 pub fn tasks(model: &Model, id: ThreadId) -> impl Iterator<Item = Task<'_>> {
     let thread = &model.threads[id];
-    judged_in(thread, Phase::Assume).into_iter().filter_map(move |index| {
-        let part = Part::of(&thread.clauses[index], |variable| feeds(model, id, variable).next().is_some())?;
-        let subject = part.subject("connected inputs");
-        let mut task = Task::new(Obligation::Connection, id, vec![index], move |cx| decide(cx, id, &part.clause));
-        task.subject = subject;
-        Some(task)
-    })
+    judged_in(thread, Phase::Assume)
+        .into_iter()
+        .filter_map(move |index| {
+            let part = Part::of(&thread.clauses[index], |variable| {
+                feeds(model, id, variable).next().is_some()
+            })?;
+            let subject = part.subject("connected inputs");
+            let mut task = Task::new(Obligation::Connection, id, vec![index], move |cx| {
+                decide(cx, id, &part.clause)
+            });
+            task.subject = subject;
+            Some(task)
+        })
 }
 
 fn feeds(model: &Model, receiver: ThreadId, input: Variable) -> impl Iterator<Item = &Connection> {
-    (model.connections.iter()).filter(move |it| it.receiver == receiver && Variable::Input(it.input) == input)
+    (model.connections.iter())
+        .filter(move |it| it.receiver == receiver && Variable::Input(it.input) == input)
 }
 
 /// One run of a sender's `initialize` or `compute`, from which the receiver may get a value.
@@ -42,16 +51,27 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
     let (mut latest, mut queued) = (BTreeMap::new(), Vec::new());
     let mut received = Dispatch::new();
     for input in assumption.variables() {
-        let is_data = model.threads[id].port(input).is_some_and(|port| port.kind == PortKind::Data);
+        let is_data = model.threads[id]
+            .port(input)
+            .is_some_and(|port| port.kind == PortKind::Data);
         let is_shared = feeds(model, id, input).count() > 1;
         for connection in feeds(model, id, input) {
             let (sender, output) = (connection.sender, Variable::Output(connection.output));
             let in_step = in_step(model, sender, id) && !is_shared;
             if is_data || in_step {
                 // A constraint on a port holds at all times, and not only when the receiver runs.
-                let skips_initial = assumption.role == Role::Assume && runs_first(model, sender, id);
-                let is_initial = if skips_initial || !is_data { FALSE } else { t.var(0) };
-                let origin = Origin { contract: cx.contract(sender)?, is_initial, is_used: TRUE };
+                let skips_initial =
+                    assumption.role == Role::Assume && runs_first(model, sender, id);
+                let is_initial = if skips_initial || !is_data {
+                    FALSE
+                } else {
+                    t.var(0)
+                };
+                let origin = Origin {
+                    contract: cx.contract(sender)?,
+                    is_initial,
+                    is_used: TRUE,
+                };
                 let origin: &mut Origin = latest.entry(sender).or_insert(origin);
                 received.insert(input, origin.contract.dispatch[&output].clone());
             }
@@ -60,16 +80,23 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
                 let sent = contract.dispatch[&output].clone();
                 let (present, payload) = sent.payload();
                 let is_used = t.and([t.var(0), present]);
-                let other = received.remove(&input).unwrap_or_else(|| Sym::Optional(FALSE, payload.clone().into()));
+                let other = received
+                    .remove(&input)
+                    .unwrap_or_else(|| Sym::Optional(FALSE, payload.clone().into()));
                 received.insert(input, sym::ite(t, is_used, &sent, &other));
-                queued.push(Origin { contract, is_initial: if in_step { TRUE } else { t.var(0) }, is_used });
+                queued.push(Origin {
+                    contract,
+                    is_initial: if in_step { TRUE } else { t.var(0) },
+                    is_used,
+                });
             }
         }
     }
 
     let mut premise = Vec::new();
     for origin in latest.values().chain(&queued) {
-        let [initial, later] = [Phase::Initialize, Phase::Guarantee].map(|phase| cx.kept(&origin.contract, phase));
+        let [initial, later] =
+            [Phase::Initialize, Phase::Guarantee].map(|phase| cx.kept(&origin.contract, phase));
         premise.push(t.implies(origin.is_used, t.ite(origin.is_initial, initial?, later?)));
     }
     // Where one sender feeds another earlier in every frame, both saw the value that it sent.
@@ -77,30 +104,66 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
         if let (Some(from), Some(to)) = (latest.get(&link.sender), latest.get(&link.receiver))
             && model.threads[link.receiver].inputs[link.input].kind == PortKind::Data
             && (from.is_initial, to.is_initial) == (FALSE, FALSE)
-            && [(link.sender, link.receiver), (link.receiver, id)].iter().all(|&(a, b)| in_step(model, a, b))
+            && [(link.sender, link.receiver), (link.receiver, id)]
+                .iter()
+                .all(|&(a, b)| in_step(model, a, b))
         {
             let sent = &from.contract.dispatch[&Variable::Output(link.output)];
-            premise.push(sym::equal(t, sent, &to.contract.dispatch[&Variable::Input(link.input)], true));
+            premise.push(sym::equal(
+                t,
+                sent,
+                &to.contract.dispatch[&Variable::Input(link.input)],
+                true,
+            ));
         }
     }
     let premise = t.and(premise);
-    let Some(found) = cx.find(t.and([t.not(cx.encoder().clause(assumption, &received)?.holds), premise]))? else {
+    let Some(found) = cx.find(t.and([
+        t.not(cx.encoder().clause(assumption, &received)?.holds),
+        premise,
+    ]))?
+    else {
         return cx.follows(premise, "no dispatch meets the sender's contract");
     };
 
-    let mut counterexample = cx.replay(id, &received, &found).breaks(assumption)?.counterexample(Phase::Assume);
-    let is_true = |term| Sym::bool(term).value(t, &found).and_then(|value| value.as_bool()) == Some(true);
-    for origin in latest.values().chain(&queued).filter(|origin| is_true(origin.is_used)) {
-        let phase = if is_true(origin.is_initial) { Phase::Initialize } else { Phase::Guarantee };
+    let mut counterexample = cx
+        .replay(id, &received, &found)
+        .breaks(assumption)?
+        .counterexample(Phase::Assume);
+    let is_true = |term| {
+        Sym::bool(term)
+            .value(t, &found)
+            .and_then(|value| value.as_bool())
+            == Some(true)
+    };
+    for origin in latest
+        .values()
+        .chain(&queued)
+        .filter(|origin| is_true(origin.is_used))
+    {
+        let phase = if is_true(origin.is_initial) {
+            Phase::Initialize
+        } else {
+            Phase::Guarantee
+        };
         let (sender, contract) = (&model.threads[origin.contract.id].name, &origin.contract);
         let replay = cx.replay(contract.id, &contract.dispatch, &found);
         let label = format!("{} of {sender}", entry_point(phase));
-        counterexample.related.push(replay.keeps(phase)?.related(phase, label));
+        counterexample
+            .related
+            .push(replay.keeps(phase)?.related(phase, label));
     }
-    let labels: Vec<_> = counterexample.related.iter().map(|related| &*related.label).collect();
+    let labels: Vec<_> = counterexample
+        .related
+        .iter()
+        .map(|related| &*related.label)
+        .collect();
     let message = match labels.is_empty() {
         true => "the assumption breaks when no event has come".to_owned(),
-        false => format!("{} can keep the contract and still break this assumption", labels.join(" and ")),
+        false => format!(
+            "{} can keep the contract and still break this assumption",
+            labels.join(" and ")
+        ),
     };
     Failure::new(message, Some(counterexample)).into()
 }
@@ -110,8 +173,14 @@ fn runs_first(model: &Model, a: ThreadId, b: ThreadId) -> bool {
     let (first, second) = (&model.threads[a], &model.threads[b]);
     first.protocol == Protocol::Periodic
         && match (&model.compositions[..], first.domain.zip(second.domain)) {
-            ([], Some((first, second))) => first < second,
-            ([], None) => flows(model, a, b) && !flows(model, b, a),
+            ([], Some((first, second))) if first != second => first < second,
+            // Where the data flow has a cycle, it settles no order from there on.
+            ([], _) => {
+                let loops = |id| flows(model, id, id) && flows(model, id, b);
+                first.domain == second.domain
+                    && flows(model, a, b)
+                    && !(0..model.threads.len()).any(loops)
+            }
             (compositions, _) => compositions.iter().all(|it| is_before(&it.schema, a, b)),
         }
 }
@@ -119,7 +188,12 @@ fn runs_first(model: &Model, a: ThreadId, b: ThreadId) -> bool {
 /// Whether `a` runs exactly once before each dispatch of `b`.
 fn in_step(model: &Model, a: ThreadId, b: ThreadId) -> bool {
     let rate = |id: ThreadId| (model.threads[id].protocol, model.threads[id].period_ns);
-    let once = |id| model.compositions.iter().all(|it| dispatches(&it.schema, id) == 1);
+    let once = |id| {
+        model
+            .compositions
+            .iter()
+            .all(|it| dispatches(&it.schema, id) == 1)
+    };
     runs_first(model, a, b) && rate(a) == rate(b) && once(a) && once(b)
 }
 
@@ -134,7 +208,11 @@ fn dispatches(steps: &[Step], thread: ThreadId) -> usize {
 
 /// Whether `a` comes before `b` however the branches of a schema interleave.
 fn is_before(steps: &[Step], a: ThreadId, b: ThreadId) -> bool {
-    let first = |thread| steps.chunks(1).position(|step| dispatches(step, thread) > 0);
+    let first = |thread| {
+        steps
+            .chunks(1)
+            .position(|step| dispatches(step, thread) > 0)
+    };
     match (first(a), first(b)) {
         (Some(at_a), Some(at_b)) if at_a != at_b => at_a < at_b,
         (Some(at), Some(_)) => matches!(&steps[at], Step::Split(branches)

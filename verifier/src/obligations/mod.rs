@@ -16,7 +16,11 @@ use crate::runner::Task;
 const NO_INPUT: &str = "no input meets the assumptions";
 const NO_DISPATCH: &str = "no dispatch meets the contract";
 
-pub fn of<'a>(model: &'a Model, implementations: &'a Implementations, id: ThreadId) -> Vec<Task<'a>> {
+pub fn of<'a>(
+    model: &'a Model,
+    implementations: &'a Implementations,
+    id: ThreadId,
+) -> Vec<Task<'a>> {
     let mut tasks = Vec::new();
     let thread = &model.threads[id];
     if !thread.clauses.is_empty() {
@@ -53,8 +57,17 @@ impl Part {
         conjuncts(&clause.body, &mut all);
         let kept: Vec<_> = all.iter().copied().filter(fits).cloned().collect();
         let (is_whole, is_empty) = (kept.len() == all.len(), kept.is_empty());
-        let body = Expr { kind: ExprKind::And(kept), ..clause.body };
-        let part = Part { clause: Clause { body, ..clause.clone() }, is_whole };
+        let body = Expr {
+            kind: ExprKind::And(kept),
+            ..clause.body
+        };
+        let part = Part {
+            clause: Clause {
+                body,
+                ..clause.clone()
+            },
+            is_whole,
+        };
         let speaks = !is_empty && !part.clause.variables().is_empty();
         (speaks && clause.when.as_ref().is_none_or(|when| fits(&when))).then_some(part)
     }

@@ -21,24 +21,36 @@ const MAX_STRATEGIES: usize = 40;
 pub type Results = HashMap<Term, Term>;
 
 pub fn tasks(thread: &Thread, id: ThreadId) -> impl Iterator<Item = Task<'_>> {
-    [Phase::Initialize, Phase::Guarantee].into_iter().filter_map(move |phase| {
-        let clauses = judged_in(thread, phase);
-        let task = Task::new(Obligation::Realizable, id, clauses, move |cx| decide(cx, id, phase));
-        (!task.clauses.is_empty()).then(|| task.about(entry_point(phase)))
-    })
+    [Phase::Initialize, Phase::Guarantee]
+        .into_iter()
+        .filter_map(move |phase| {
+            let clauses = judged_in(thread, phase);
+            let task = Task::new(Obligation::Realizable, id, clauses, move |cx| {
+                decide(cx, id, phase)
+            });
+            (!task.clauses.is_empty()).then(|| task.about(entry_point(phase)))
+        })
 }
 
 fn decide(cx: &Context, id: ThreadId, phase: Phase) -> Decision {
     let (t, contract) = (&cx.t, cx.contract(id)?);
     let mut leaves = Vec::new();
-    for (_, value) in contract.dispatch.iter().filter(|(variable, _)| is_result(**variable)) {
+    for (_, value) in contract
+        .dispatch
+        .iter()
+        .filter(|(variable, _)| is_result(**variable))
+    {
         value.leaves(&mut leaves);
     }
     let mut results = Results::new();
     for leaf in leaves {
         let node = t.node(leaf);
         // An enumerator is a choice between its variable and a constant.
-        let variable = if node.op == Op::Ite { node.args[1] } else { leaf };
+        let variable = if node.op == Op::Ite {
+            node.args[1]
+        } else {
+            leaf
+        };
         results.extend([(leaf, variable), (variable, variable)]);
     }
     let clauses = judged_in(&cx.model.threads[id], phase).into_iter();
@@ -49,7 +61,10 @@ fn decide(cx: &Context, id: ThreadId, phase: Phase) -> Decision {
     let circuit = Circuit::new(t, clauses.iter().map(|clause| clause.1));
     let mut undecided = None;
     for group in circuit.groups(|gate| results.contains_key(&gate.term)) {
-        let group: Vec<_> = group.into_iter().map(|position| clauses[position]).collect();
+        let group: Vec<_> = group
+            .into_iter()
+            .map(|position| clauses[position])
+            .collect();
         match conflict(cx, &contract, phase, &group, &results) {
             Ok(Some(failure)) => return failure.into(),
             Ok(None) => {}
@@ -85,26 +100,44 @@ fn conflict(
             return Ok(None);
         };
         let value = |var| t.like(var, input.get(&var).copied().unwrap_or(0));
-        let on_input = |term| t.substitute(term, |var| (!results.contains_key(&var)).then(|| value(var)));
+        let on_input = |term| {
+            t.substitute(term, |var| {
+                (!results.contains_key(&var)).then(|| value(var))
+            })
+        };
         if let Some(result) = cx.find(on_input(goal))? {
             input.extend(result);
             unserved = t.and([t.not(strategy::served(t, goal, &input, results)), unserved]);
             continue;
         }
-        let clauses = cx.conflict(group.iter().map(|&(clause, holds)| (clause, on_input(holds))).collect());
+        let clauses = cx.conflict(
+            group
+                .iter()
+                .map(|&(clause, holds)| (clause, on_input(holds)))
+                .collect(),
+        );
         let replay = cx.replay(contract.id, &contract.dispatch, &input);
         let all = &cx.model.threads[contract.id].clauses;
         replay.meets_premise(phase)?.confirm(|evaluator, values| {
-            clauses.iter().any(|&clause| evaluator.clause(&all[clause], values) != Some(true))
+            clauses
+                .iter()
+                .any(|&clause| evaluator.clause(&all[clause], values) != Some(true))
         })?;
         let failure = match phase {
-            Phase::Initialize => Failure::new("no initial values meet these guarantees together", None),
+            Phase::Initialize => {
+                Failure::new("no initial values meet these guarantees together", None)
+            }
             _ => Failure::new(
                 "on this input, no result meets these guarantees together",
                 Some(replay.counterexample(Phase::Assume)),
             ),
         };
-        return Ok(Some(Failure { clauses: Some(clauses), ..failure }));
+        return Ok(Some(Failure {
+            clauses: Some(clauses),
+            ..failure
+        }));
     }
-    Err(Undecided::Unknown("the solver's counterexample has a result after all".into()))
+    Err(Undecided::Unknown(
+        "the solver's counterexample has a result after all".into(),
+    ))
 }

@@ -15,18 +15,34 @@ const MAX_PASSES: usize = 24;
 pub fn served(t: &Terms, goal: Term, example: &Assignment, results: &Results) -> Term {
     let circuit = Circuit::new(t, [goal]);
     let values = evaluate(&circuit, example);
-    let mut solver = Equations { t, circuit: &circuit, values, results, solved: HashMap::new(), images: vec![None; circuit.gates.len()] };
+    let mut solver = Equations {
+        t,
+        circuit: &circuit,
+        values,
+        results,
+        solved: HashMap::new(),
+        images: vec![None; circuit.gates.len()],
+    };
     let general = solver.solve();
     let check = Circuit::new(t, [general]);
     if evaluate(&check, example)[check.roots[0]] == 1 {
         return general;
     }
     let constant = |var| t.like(var, example.get(&var).copied().unwrap_or(0));
-    t.substitute(goal, |var| results.contains_key(&var).then(|| constant(var)))
+    t.substitute(goal, |var| {
+        results.contains_key(&var).then(|| constant(var))
+    })
 }
 
 fn evaluate(circuit: &Circuit, example: &Assignment) -> Vec<u128> {
-    let value = |gate: &Gate| Some(example.get(&gate.term).copied().unwrap_or(gate.op.is_opaque().into()));
+    let value = |gate: &Gate| {
+        Some(
+            example
+                .get(&gate.term)
+                .copied()
+                .unwrap_or(gate.op.is_opaque().into()),
+        )
+    };
     circuit.evaluate(value).into_iter().flatten().collect()
 }
 
@@ -54,9 +70,17 @@ impl Equations<'_> {
             }
             if self.solved.len() == before {
                 // Fixing one result may leave an equation with a single unknown.
-                let open = |&&atom: &&usize| self.images[atom].is_none() && !circuit.args(&circuit.gates[atom]).is_empty();
-                let Some(&(mut gate)) = atoms.iter().find(open) else { break };
-                while let Some(&arg) = circuit.args(&circuit.gates[gate]).iter().find(|&&arg| self.images[arg].is_none()) {
+                let open = |&&atom: &&usize| {
+                    self.images[atom].is_none() && !circuit.args(&circuit.gates[atom]).is_empty()
+                };
+                let Some(&(mut gate)) = atoms.iter().find(open) else {
+                    break;
+                };
+                while let Some(&arg) = circuit
+                    .args(&circuit.gates[gate])
+                    .iter()
+                    .find(|&&arg| self.images[arg].is_none())
+                {
                     gate = arg;
                 }
                 self.fix(gate);
@@ -72,14 +96,17 @@ impl Equations<'_> {
     fn fix(&mut self, index: usize) {
         let gate = &self.circuit.gates[index];
         if self.results.get(&gate.term) == Some(&gate.term) {
-            (self.solved.entry(gate.term)).or_insert_with(|| self.t.like(gate.term, self.values[index]));
+            (self.solved.entry(gate.term))
+                .or_insert_with(|| self.t.like(gate.term, self.values[index]));
         }
     }
 
     fn propagate(&mut self) {
         for (index, gate) in self.circuit.gates.iter().enumerate() {
             self.images[index] = self.images[index].or_else(|| match gate.op {
-                Op::Var(_) if self.results.contains_key(&gate.term) => self.solved.get(&gate.term).copied(),
+                Op::Var(_) if self.results.contains_key(&gate.term) => {
+                    self.solved.get(&gate.term).copied()
+                }
                 _ => {
                     let args = self.circuit.args(gate).iter().map(|&arg| self.images[arg]);
                     Some(self.t.rebuild(gate, &args.collect::<Option<Vec<_>>>()?))
@@ -110,11 +137,15 @@ impl Equations<'_> {
 
     fn equation(&mut self, atom: usize) {
         let gate = &self.circuit.gates[atom];
-        let &[a, b] = self.circuit.args(gate) else { return };
+        let &[a, b] = self.circuit.args(gate) else {
+            return;
+        };
         for (unknown, known) in [(a, b), (b, a)] {
             match (gate.op, self.values[atom], self.images[known]) {
                 (Op::Eq | Op::FloatEq, 1, Some(known)) => self.isolate(unknown, known),
-                (Op::Eq, 0, Some(known)) if self.t.width(known) == 0 => self.isolate(unknown, self.t.not(known)),
+                (Op::Eq, 0, Some(known)) if self.t.width(known) == 0 => {
+                    self.isolate(unknown, self.t.not(known))
+                }
                 _ => {}
             }
         }
@@ -129,7 +160,9 @@ impl Equations<'_> {
         }
         match (gate.op, self.circuit.args(gate)) {
             (Op::Not, &[a]) => self.isolate(a, t.not(target)),
-            (Op::Resize(_), &[a]) => self.isolate(a, t.apply(gate.op, &[target], self.circuit.gates[a].width)),
+            (Op::Resize(_), &[a]) => {
+                self.isolate(a, t.apply(gate.op, &[target], self.circuit.gates[a].width))
+            }
             (op, &[a, b]) => match (op, self.images[a], self.images[b]) {
                 (Op::Add, None, Some(known)) => self.isolate(a, t.compute(Op::Sub, target, known)),
                 (Op::Add, Some(known), None) => self.isolate(b, t.compute(Op::Sub, target, known)),
@@ -146,7 +179,9 @@ impl Equations<'_> {
         let (t, mut bounds) = (self.t, Vec::new());
         for &atom in atoms {
             let gate = &self.circuit.gates[atom];
-            let (Op::Lt(_) | Op::FloatLt, &[a, b]) = (gate.op, self.circuit.args(gate)) else { continue };
+            let (Op::Lt(_) | Op::FloatLt, &[a, b]) = (gate.op, self.circuit.args(gate)) else {
+                continue;
+            };
             let strict = self.values[atom];
             let (low, high) = if strict == 1 { (a, b) } else { (b, a) };
             let number = |side: usize| match gate.op {
@@ -162,6 +197,8 @@ impl Equations<'_> {
             }
         }
         bounds.sort_by_key(|&(rank, ..)| rank);
-        bounds.into_iter().for_each(|(_, gate, bound)| self.isolate(gate, bound));
+        bounds
+            .into_iter()
+            .for_each(|(_, gate, bound)| self.isolate(gate, bound));
     }
 }

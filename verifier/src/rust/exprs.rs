@@ -36,7 +36,13 @@ impl Reader<'_> {
 
     pub fn block(&mut self, block: &syn::Block) -> Result<Typed> {
         self.scoped(|this| {
-            let items = block.stmts.iter().filter_map(|stmt| if let Stmt::Item(item) = stmt { Some(item) } else { None });
+            let items = block.stmts.iter().filter_map(|stmt| {
+                if let Stmt::Item(item) = stmt {
+                    Some(item)
+                } else {
+                    None
+                }
+            });
             if items.clone().next().is_some() {
                 this.body.scope = this.open(Some(this.body.scope), items)?;
             }
@@ -69,7 +75,9 @@ impl Reader<'_> {
             None => Node::Default(ty.clone()),
         };
         let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
-        let otherwise = otherwise.map(|(_, expr)| self.typed(expr, &Ty::UNIT)).transpose()?;
+        let otherwise = otherwise
+            .map(|(_, expr)| self.typed(expr, &Ty::UNIT))
+            .transpose()?;
         let test = Node::Test(self.pattern(pattern, &ty)?, value.into());
         Ok(match otherwise {
             Some(otherwise) => Node::choice(test, Node::UNIT, otherwise),
@@ -109,7 +117,10 @@ impl Reader<'_> {
             Expr::Cast(cast) => self.cast(cast, at)?,
             Expr::Assign(assign) => {
                 let (place, ty) = self.place(&assign.left)?;
-                (Node::Assign(None, [place, self.typed(&assign.right, &ty)?].into()), Ty::UNIT)
+                (
+                    Node::Assign(None, [place, self.typed(&assign.right, &ty)?].into()),
+                    Ty::UNIT,
+                )
             }
             Expr::Field(field) => {
                 let (whole, ty) = self.base(&field.base)?;
@@ -117,36 +128,66 @@ impl Reader<'_> {
                 (Node::Field(whole.into(), index), ty)
             }
             Expr::Index(index) => match self.base(&index.expr)? {
-                (array, Ty::Array(element, 1..)) => (Node::Index([array, self.typed(&index.index, &Ty::USIZE)?].into(), at), *element),
+                (array, Ty::Array(element, 1..)) => (
+                    Node::Index([array, self.typed(&index.index, &Ty::USIZE)?].into(), at),
+                    *element,
+                ),
                 _ => return unsupported("indexing anything but an array", at),
             },
             Expr::Tuple(tuple) => {
-                let (parts, types) = tuple.elems.iter().map(|part| self.expr(part)).collect::<Result<_>>()?;
+                let (parts, types) = tuple
+                    .elems
+                    .iter()
+                    .map(|part| self.expr(part))
+                    .collect::<Result<_>>()?;
                 (Node::Parts(parts), self.bounded(Ty::Tuple(types), at)?)
             }
             Expr::Array(array) => {
                 let element = self.types.fresh(Class::Any);
-                let parts = array.elems.iter().map(|part| self.typed(part, &element)).collect::<Result<_>>()?;
-                (Node::Parts(parts), self.bounded(Ty::Array(element.into(), array.elems.len()), at)?)
+                let parts = array
+                    .elems
+                    .iter()
+                    .map(|part| self.typed(part, &element))
+                    .collect::<Result<_>>()?;
+                (
+                    Node::Parts(parts),
+                    self.bounded(Ty::Array(element.into(), array.elems.len()), at)?,
+                )
             }
             Expr::Repeat(repeat) => {
                 let ((element, ty), length) = (self.expr(&repeat.expr)?, self.length(&repeat.len)?);
-                (Node::Repeat(element.into(), length), self.bounded(Ty::Array(ty.into(), length), at)?)
+                (
+                    Node::Repeat(element.into(), length),
+                    self.bounded(Ty::Array(ty.into(), length), at)?,
+                )
             }
             Expr::Struct(literal) if literal.qself.is_none() => self.struct_literal(literal, at)?,
             Expr::If(choice) => {
-                let (test, (yes, ty)) = self.scoped(|this| Ok((this.typed(&choice.cond, &Ty::Bool)?, this.block(&choice.then_branch)?)))?;
-                let no = self.typed_or_unit(choice.else_branch.as_ref().map(|it| &*it.1), &ty, at)?;
+                let (test, (yes, ty)) = self.scoped(|this| {
+                    Ok((
+                        this.typed(&choice.cond, &Ty::Bool)?,
+                        this.block(&choice.then_branch)?,
+                    ))
+                })?;
+                let no =
+                    self.typed_or_unit(choice.else_branch.as_ref().map(|it| &*it.1), &ty, at)?;
                 (Node::choice(test, yes, no), ty)
             }
             Expr::Let(test) => {
                 let (value, ty) = self.expr(&test.expr)?;
-                (Node::Test(self.pattern(&test.pat, &ty)?, value.into()), Ty::Bool)
+                (
+                    Node::Test(self.pattern(&test.pat, &ty)?, value.into()),
+                    Ty::Bool,
+                )
             }
             Expr::Match(choice) => self.match_expr(choice)?,
             Expr::ForLoop(repeat) if repeat.label.is_none() => self.for_loop(repeat, at)?,
-            Expr::Break(it) if self.body.in_loop && it.label.is_none() && it.expr.is_none() => self.diverging(Node::Break),
-            Expr::Continue(it) if self.body.in_loop && it.label.is_none() => self.diverging(Node::Continue),
+            Expr::Break(it) if self.body.in_loop && it.label.is_none() && it.expr.is_none() => {
+                self.diverging(Node::Break)
+            }
+            Expr::Continue(it) if self.body.in_loop && it.label.is_none() => {
+                self.diverging(Node::Continue)
+            }
             Expr::Return(it) if let Some(ty) = self.body.returns.clone() => {
                 let value = self.typed_or_unit(it.expr.as_deref(), &ty, at)?;
                 self.diverging(Node::Return(value.into()))
@@ -174,13 +215,25 @@ impl Reader<'_> {
         let (digits, ty) = match literal {
             Lit::Bool(it) if !negated => return Ok((Node::bool(it.value), Ty::Bool)),
             Lit::Byte(it) => (it.value().to_string(), suffixed("u8", Class::Int)?),
-            Lit::Int(it) => (it.base10_digits().to_owned(), suffixed(it.suffix(), Class::Int)?),
-            Lit::Float(it) => (it.base10_digits().to_owned(), suffixed(it.suffix(), Class::Float)?),
+            Lit::Int(it) => (
+                it.base10_digits().to_owned(),
+                suffixed(it.suffix(), Class::Int)?,
+            ),
+            Lit::Float(it) => (
+                it.base10_digits().to_owned(),
+                suffixed(it.suffix(), Class::Float)?,
+            ),
             _ => return unsupported("this kind of literal", at),
         };
-        let digits = if negated { format!("-{digits}") } else { digits };
+        let digits = if negated {
+            format!("-{digits}")
+        } else {
+            digits
+        };
         match digits.parse() {
-            _ if ty.is_float() && digits.parse::<f64>().is_ok() => Ok((Node::Float(digits, ty.clone()), ty)),
+            _ if ty.is_float() && digits.parse::<f64>().is_ok() => {
+                Ok((Node::Float(digits, ty.clone()), ty))
+            }
             Ok(value) => {
                 self.needs.push((Need::Holds(value), ty.clone(), at));
                 Ok((Node::Int(value, ty.clone()), ty))
@@ -200,7 +253,13 @@ impl Reader<'_> {
                 let constant = self.function(&item, scope, line(path))?;
                 (Node::Call(constant.function, Vec::new()), constant.returns)
             }
-            Name::Variant(id, index) => (Node::Constant(Scalar::Enum(self.types.adts[id].variants.len()), index as i128), Ty::Adt(id)),
+            Name::Variant(id, index) => (
+                Node::Constant(
+                    Scalar::Enum(self.types.adts[id].variants.len()),
+                    index as i128,
+                ),
+                Ty::Adt(id),
+            ),
             Name::Limit(int, value) => (Node::Int(value, Ty::Int(int)), Ty::Int(int)),
             Name::None => {
                 let ty = self.types.fresh(Class::Any).optional();
@@ -213,8 +272,14 @@ impl Reader<'_> {
     /// An expression that Rust dereferences, so that it may be a `&mut` parameter.
     pub fn base(&mut self, expr: &Expr) -> Result<Typed> {
         match unwrapped(expr) {
-            Expr::Path(path) if path.qself.is_none() && let Name::Local(local) = self.name(&path.path) => {
-                Ok((Node::Local(local), self.types.known(&self.body.locals[local].0)))
+            Expr::Path(path)
+                if path.qself.is_none()
+                    && let Name::Local(local) = self.name(&path.path) =>
+            {
+                Ok((
+                    Node::Local(local),
+                    self.types.known(&self.body.locals[local].0),
+                ))
             }
             _ => self.expr(expr),
         }
@@ -230,7 +295,12 @@ impl Reader<'_> {
                 Node::Local(_) => return Ok((node, ty)),
                 Node::Field(whole, _) => whole,
                 Node::Index(parts, _) => &parts[0],
-                _ => return unsupported("writing to anything but a variable or its parts", line(expr)),
+                _ => {
+                    return unsupported(
+                        "writing to anything but a variable or its parts",
+                        line(expr),
+                    );
+                }
             }
         }
     }
@@ -239,12 +309,19 @@ impl Reader<'_> {
         let found = match (self.types.known(of), member) {
             (Ty::Adt(id), syn::Member::Named(name)) => {
                 let mut fields = self.types.adts[id].fields.iter().enumerate();
-                fields.find(|(_, field)| field.0 == text(name)).map(|(index, field)| (index, field.1.clone()))
+                fields
+                    .find(|(_, field)| field.0 == text(name))
+                    .map(|(index, field)| (index, field.1.clone()))
             }
-            (Ty::Tuple(parts), syn::Member::Unnamed(at)) => parts.into_iter().enumerate().nth(at.index as usize),
+            (Ty::Tuple(parts), syn::Member::Unnamed(at)) => {
+                parts.into_iter().enumerate().nth(at.index as usize)
+            }
             _ => None,
         };
-        found.map_or_else(|| unsupported("a field that its type does not have", line(member)), Ok)
+        found.map_or_else(
+            || unsupported("a field that its type does not have", line(member)),
+            Ok,
+        )
     }
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct, at: Line) -> Result<Typed> {
@@ -257,29 +334,58 @@ impl Reader<'_> {
             let (index, ty) = self.field(&ty, &field.member)?;
             given[index] = self.evaluated(&[&field.expr], &ty, &mut steps)?.pop();
         }
-        let base = self.evaluated(&Vec::from_iter(literal.rest.as_deref()), &ty, &mut steps)?.pop();
-        let part = |(index, local): (usize, Option<_>)| local.map(Node::Local).or(base.map(|base| Node::Field(Node::Local(base).into(), index)));
+        let base = self
+            .evaluated(&Vec::from_iter(literal.rest.as_deref()), &ty, &mut steps)?
+            .pop();
+        let part = |(index, local): (usize, Option<_>)| {
+            local
+                .map(Node::Local)
+                .or(base.map(|base| Node::Field(Node::Local(base).into(), index)))
+        };
         match given.into_iter().enumerate().map(part).collect() {
-            Some(parts) if self.types.scalar(&ty).is_none() => Ok((Node::Parts(parts).after(steps), ty)),
+            Some(parts) if self.types.scalar(&ty).is_none() => {
+                Ok((Node::Parts(parts).after(steps), ty))
+            }
             _ => unsupported("a struct with a field left out", at),
         }
     }
 
     /// Adds steps that evaluate expressions of one type, and returns the locals that hold them.
-    pub fn evaluated(&mut self, exprs: &[&Expr], ty: &Ty, steps: &mut Vec<Node>) -> Result<Vec<usize>> {
-        exprs.iter().map(|expr| self.typed(expr, ty).map(|value| self.hold(value, ty, steps))).collect()
+    pub fn evaluated(
+        &mut self,
+        exprs: &[&Expr],
+        ty: &Ty,
+        steps: &mut Vec<Node>,
+    ) -> Result<Vec<usize>> {
+        exprs
+            .iter()
+            .map(|expr| {
+                self.typed(expr, ty)
+                    .map(|value| self.hold(value, ty, steps))
+            })
+            .collect()
     }
 
     fn for_loop(&mut self, repeat: &syn::ExprForLoop, at: Line) -> Result<Typed> {
         let (over, element) = match unwrapped(&repeat.expr) {
-            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
+            Expr::Range(syn::ExprRange {
+                start: Some(start),
+                end: Some(end),
+                limits,
+                ..
+            }) => {
                 let ty = self.types.fresh(Class::Int);
                 let bounds = [self.typed(start, &ty)?, self.typed(end, &ty)?];
-                (Node::Range(bounds.into(), matches!(limits, syn::RangeLimits::Closed(_))), ty)
+                (
+                    Node::Range(bounds.into(), matches!(limits, syn::RangeLimits::Closed(_))),
+                    ty,
+                )
             }
             over => {
                 let array = match over {
-                    Expr::MethodCall(call) if call.method == "iter" && !self.may_have_traits() => &call.receiver,
+                    Expr::MethodCall(call) if call.method == "iter" && !self.may_have_traits() => {
+                        &call.receiver
+                    }
                     _ => over,
                 };
                 match self.expr(array)? {
@@ -289,7 +395,12 @@ impl Reader<'_> {
             }
         };
         let outer = std::mem::replace(&mut self.body.in_loop, true);
-        let (pattern, (body, _)) = self.scoped(|this| Ok((this.pattern(&repeat.pat, &element)?, this.block(&repeat.body)?)))?;
+        let (pattern, (body, _)) = self.scoped(|this| {
+            Ok((
+                this.pattern(&repeat.pat, &element)?,
+                this.block(&repeat.body)?,
+            ))
+        })?;
         self.body.in_loop = outer;
         Ok((Node::For(pattern, [over, body].into()), Ty::UNIT))
     }

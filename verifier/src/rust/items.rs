@@ -17,7 +17,8 @@ use crate::encode::MAX_SCALARS;
 use crate::smt::Terms;
 
 /// Attributes and derives that change nothing about what code does.
-const HARMLESS: &str = "doc allow expect warn deny forbid inline cold must_use default rustfmt::skip";
+const HARMLESS: &str =
+    "doc allow expect warn deny forbid inline cold must_use default rustfmt::skip";
 const DERIVES: &str = "Clone Copy Debug Default PartialEq Eq PartialOrd Ord Hash";
 
 pub struct Reader<'a> {
@@ -118,23 +119,58 @@ impl Visit<'_> for Attributes {
 }
 
 fn derives(attribute: &Attribute) -> Option<Vec<String>> {
-    let paths = attribute.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
-    Some(paths.ok().filter(|_| attribute.path().is_ident("derive"))?.iter().map(path_text).collect())
+    let paths =
+        attribute.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
+    Some(
+        paths
+            .ok()
+            .filter(|_| attribute.path().is_ident("derive"))?
+            .iter()
+            .map(path_text)
+            .collect(),
+    )
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(model: &'a Model, id: ThreadId, faults: &'a BTreeSet<String>, file: &syn::File) -> Result<Self> {
+    pub fn new(
+        model: &'a Model,
+        id: ThreadId,
+        faults: &'a BTreeSet<String>,
+        file: &syn::File,
+    ) -> Result<Self> {
         Attributes::check(|visitor| visitor.visit_file(file))?;
         let (thread, mut types) = (&model.threads[id], Types::new(model));
         let port = |port: &Port| match (port.kind, Ty::of(model, port.ty)) {
             (PortKind::Data, ty) => (port.name.clone(), ty),
             (_, ty) => (port.name.clone(), ty.optional()),
         };
-        let state = thread.state.iter().map(|field| (field.name.clone(), Ty::of(model, field.ty)));
-        let [inputs, outputs] = [&thread.inputs, &thread.outputs].map(|ports| ports.iter().map(port).collect());
-        let records = [state.collect(), inputs, outputs].map(|fields| types.declare(Adt { fields, ..Adt::default() }));
+        let state = thread
+            .state
+            .iter()
+            .map(|field| (field.name.clone(), Ty::of(model, field.ty)));
+        let [inputs, outputs] =
+            [&thread.inputs, &thread.outputs].map(|ports| ports.iter().map(port).collect());
+        let records = [state.collect(), inputs, outputs].map(|fields| {
+            types.declare(Adt {
+                fields,
+                ..Adt::default()
+            })
+        });
         let (scopes, body, needs, functions, signatures, declared, depth) = Default::default();
-        let mut reader = Reader { model, thread: id, faults, records, types, scopes, body, needs, functions, signatures, declared, depth };
+        let mut reader = Reader {
+            model,
+            thread: id,
+            faults,
+            records,
+            types,
+            scopes,
+            body,
+            needs,
+            functions,
+            signatures,
+            declared,
+            depth,
+        };
         reader.open(None, file.items.iter())?;
         Ok(reader)
     }
@@ -152,7 +188,9 @@ impl<'a> Reader<'a> {
     fn entry_point(mut self, name: &str, params: &[Slot], returns: &Ty) -> Result<Program> {
         let found = self.follow(&[name.into()], 0);
         let (item, at, count) = match &found {
-            Name::Item(item, _) if let Item::Fn(it) = &**item => (item, line(&it.sig), it.sig.inputs.len()),
+            Name::Item(item, _) if let Item::Fn(it) = &**item => {
+                (item, line(&it.sig), it.sig.inputs.len())
+            }
             _ => return unsupported(format!("a module that does not itself define `{name}`"), 1),
         };
         if name == "compute" && count == 3 {
@@ -173,11 +211,18 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
-        Ok(Program { functions: self.functions, types: self.types })
+        Ok(Program {
+            functions: self.functions,
+            types: self.types,
+        })
     }
 
     /// Reads something one level further in.
-    pub fn nested<T>(&mut self, line: Line, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn nested<T>(
+        &mut self,
+        line: Line,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.depth == MAX_DEPTH {
             return unsupported("code that is nested this deeply", line);
         }
@@ -189,7 +234,13 @@ impl<'a> Reader<'a> {
 
     /// Reads something that sees none of the current function's locals.
     fn apart<T>(&mut self, scope: ScopeId, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = std::mem::replace(&mut self.body, Body { scope, ..Body::default() });
+        let outer = std::mem::replace(
+            &mut self.body,
+            Body {
+                scope,
+                ..Body::default()
+            },
+        );
         let result = read(self);
         self.body = outer;
         result
@@ -236,25 +287,43 @@ impl<'a> Reader<'a> {
                     }
                     _ => unreachable!("types are not values"),
                 };
-                this.functions.push(Function { locals: this.body.locals.len(), body });
-                Ok(Signature { function: this.functions.len() - 1, params, returns })
+                this.functions.push(Function {
+                    locals: this.body.locals.len(),
+                    body,
+                });
+                Ok(Signature {
+                    function: this.functions.len() - 1,
+                    params,
+                    returns,
+                })
             })?,
         };
-        self.signatures.insert(Rc::as_ptr(item), Some(signature.clone()));
+        self.signatures
+            .insert(Rc::as_ptr(item), Some(signature.clone()));
         Ok(signature)
     }
 
     fn fn_item(&mut self, function: &syn::ItemFn) -> Result<(Vec<Slot>, Ty, Node)> {
         let (sig, at) = (&function.sig, line(&function.sig));
-        let generic = sig.generics.params.iter().any(|param| !matches!(param, syn::GenericParam::Lifetime(_)));
+        let generic = sig
+            .generics
+            .params
+            .iter()
+            .any(|param| !matches!(param, syn::GenericParam::Lifetime(_)));
         if generic || sig.asyncness.is_some() {
             return unsupported("a generic or async function", at);
         }
         let mut patterns = Vec::new();
         for input in &sig.inputs {
-            let syn::FnArg::Typed(input) = input else { return unsupported("a method", at) };
+            let syn::FnArg::Typed(input) = input else {
+                return unsupported("a method", at);
+            };
             let param = match (&*input.ty, &*input.pat) {
-                (Type::Reference(to), syn::Pat::Ident(_) | syn::Pat::Wild(_)) if to.mutability.is_some() => (self.ty(&to.elem)?, true),
+                (Type::Reference(to), syn::Pat::Ident(_) | syn::Pat::Wild(_))
+                    if to.mutability.is_some() =>
+                {
+                    (self.ty(&to.elem)?, true)
+                }
                 (ty, _) => (self.ty(ty)?, false),
             };
             self.body.locals.push(param);
@@ -263,8 +332,15 @@ impl<'a> Reader<'a> {
         let (params, mut steps) = (self.body.locals.clone(), Vec::new());
         for (local, (pattern, (ty, is_lent))) in patterns.into_iter().zip(&params).enumerate() {
             match pattern {
-                syn::Pat::Ident(name) if *is_lent => self.body.visible.push((text(&name.ident), local, self.body.scope)),
-                _ => steps.push(Node::Test(self.pattern(pattern, ty)?, Node::Local(local).into())),
+                syn::Pat::Ident(name) if *is_lent => {
+                    self.body
+                        .visible
+                        .push((text(&name.ident), local, self.body.scope))
+                }
+                _ => steps.push(Node::Test(
+                    self.pattern(pattern, ty)?,
+                    Node::Local(local).into(),
+                )),
             }
         }
         let returns = match &sig.output {
@@ -283,7 +359,8 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.declared.get(&key) {
             return known.clone();
         }
-        self.declared.insert(key, unsupported("a recursive type", line(&**item)));
+        self.declared
+            .insert(key, unsupported("a recursive type", line(&**item)));
         let ty = self.apart(scope, |this| this.type_item(item));
         self.declared.insert(key, ty.clone());
         ty
@@ -293,15 +370,31 @@ impl<'a> Reader<'a> {
         let (at, mut adt) = (line(item), Adt::default());
         let attributes = match item {
             Item::Type(alias) if alias.generics.params.is_empty() => return self.ty(&alias.ty),
-            Item::Struct(it) if it.generics.params.is_empty() && matches!(it.fields, syn::Fields::Named(_)) => {
+            Item::Struct(it)
+                if it.generics.params.is_empty() && matches!(it.fields, syn::Fields::Named(_)) =>
+            {
                 for field in &it.fields {
-                    adt.fields.push((text(field.ident.as_ref().expect("named")), self.ty(&field.ty)?));
+                    adt.fields.push((
+                        text(field.ident.as_ref().expect("named")),
+                        self.ty(&field.ty)?,
+                    ));
                 }
                 &it.attrs
             }
-            Item::Enum(it) if it.variants.iter().all(|v| matches!(v.fields, syn::Fields::Unit) && v.discriminant.is_none()) => {
-                adt.variants = it.variants.iter().map(|variant| text(&variant.ident)).collect();
-                let is_default = |variant: &syn::Variant| variant.attrs.iter().any(|it| it.path().is_ident("default"));
+            Item::Enum(it)
+                if it
+                    .variants
+                    .iter()
+                    .all(|v| matches!(v.fields, syn::Fields::Unit) && v.discriminant.is_none()) =>
+            {
+                adt.variants = it
+                    .variants
+                    .iter()
+                    .map(|variant| text(&variant.ident))
+                    .collect();
+                let is_default = |variant: &syn::Variant| {
+                    variant.attrs.iter().any(|it| it.path().is_ident("default"))
+                };
                 adt.default_variant = it.variants.iter().position(is_default).unwrap_or(0);
                 &it.attrs
             }
@@ -320,14 +413,30 @@ impl<'a> Reader<'a> {
             Type::Paren(inner) => this.ty(&inner.elem),
             Type::Reference(to) if to.mutability.is_none() => this.ty(&to.elem),
             Type::Infer(_) => Ok(this.types.fresh(Class::Any)),
-            Type::Tuple(tuple) => Ok(Ty::Tuple(tuple.elems.iter().map(|ty| this.ty(ty)).collect::<Result<_>>()?)),
-            Type::Array(array) => Ok(Ty::Array(this.ty(&array.elem)?.into(), this.length(&array.len)?)),
-            Type::Path(syn::TypePath { qself: None, path, .. }) => {
-                let arguments = &path.segments.last().expect("a path has a segment").arguments;
+            Type::Tuple(tuple) => Ok(Ty::Tuple(
+                tuple
+                    .elems
+                    .iter()
+                    .map(|ty| this.ty(ty))
+                    .collect::<Result<_>>()?,
+            )),
+            Type::Array(array) => Ok(Ty::Array(
+                this.ty(&array.elem)?.into(),
+                this.length(&array.len)?,
+            )),
+            Type::Path(syn::TypePath {
+                qself: None, path, ..
+            }) => {
+                let arguments = &path
+                    .segments
+                    .last()
+                    .expect("a path has a segment")
+                    .arguments;
                 match (this.resolve(path), arguments) {
                     (Name::Type(ty), syn::PathArguments::None) => Ok(ty),
                     (Name::Known(name), syn::PathArguments::AngleBracketed(list))
-                        if name == "Option" && let Some(syn::GenericArgument::Type(part)) = list.args.first() =>
+                        if name == "Option"
+                            && let Some(syn::GenericArgument::Type(part)) = list.args.first() =>
                     {
                         Ok(this.ty(part)?.optional())
                     }
@@ -343,11 +452,16 @@ impl<'a> Reader<'a> {
     pub fn length(&mut self, expr: &syn::Expr) -> Result<usize> {
         let function = self.apart(self.body.scope, |this| {
             let body = this.typed(expr, &Ty::USIZE)?;
-            Ok(Function { locals: this.body.locals.len(), body })
+            Ok(Function {
+                locals: this.body.locals.len(),
+                body,
+            })
         })?;
         let t = Terms::default();
         let value = Machine::new(&t, &self.functions, &self.types).call(&function, &mut []);
-        let length = value.ok().and_then(|value| usize::try_from(value.as_integer(&t)?).ok());
+        let length = value
+            .ok()
+            .and_then(|value| usize::try_from(value.as_integer(&t)?).ok());
         length.map_or_else(|| unsupported("this array length", line(expr)), Ok)
     }
 }

@@ -69,7 +69,10 @@ impl Program {
     /// Calls the entry point, and leaves in `args` what it wrote to them.
     pub fn run(&self, t: &Terms, args: &mut [Sym]) -> Result<(Sym, Effects)> {
         let mut machine = Machine::new(t, &self.functions, &self.types);
-        let result = machine.call(self.functions.last().expect("there is an entry point"), args)?;
+        let result = machine.call(
+            self.functions.last().expect("there is an entry point"),
+            args,
+        )?;
         Ok((result, machine.effects))
     }
 }
@@ -81,24 +84,49 @@ fn unit() -> Sym {
 impl<'a> Machine<'a> {
     pub fn new(t: &'a Terms, functions: &'a [Function], types: &'a Types) -> Self {
         let (effects, frame) = Default::default();
-        Machine { t, functions, types, effects, frame, live: TRUE, limit: t.work() + MAX_STEPS }
+        Machine {
+            t,
+            functions,
+            types,
+            effects,
+            frame,
+            live: TRUE,
+            limit: t.work() + MAX_STEPS,
+        }
     }
 
     pub fn call(&mut self, function: &Function, args: &mut [Sym]) -> Result<Sym> {
         let mut locals: Vec<_> = args.iter().cloned().map(Some).collect();
         locals.resize(function.locals, None);
-        let (outer, live) = (replace(&mut self.frame, Frame { locals, ..Frame::default() }), self.live);
+        let (outer, live) = (
+            replace(
+                &mut self.frame,
+                Frame {
+                    locals,
+                    ..Frame::default()
+                },
+            ),
+            self.live,
+        );
         let last = self.eval(&function.body)?;
         let frame = replace(&mut self.frame, outer);
         self.live = live;
-        args.iter_mut().zip(frame.locals.into_iter().flatten()).for_each(|(arg, local)| *arg = local);
-        Ok((frame.returned.iter()).rfold(last, |later, (when, value)| sym::ite(self.t, *when, value, &later)))
+        args.iter_mut()
+            .zip(frame.locals.into_iter().flatten())
+            .for_each(|(arg, local)| *arg = local);
+        Ok((frame.returned.iter()).rfold(last, |later, (when, value)| {
+            sym::ite(self.t, *when, value, &later)
+        }))
     }
 
     fn require(&mut self, safe: Term, cause: &str, line: Line) {
         let when = self.t.and([self.live, self.t.not(safe)]);
         if when != FALSE {
-            self.effects.panics.push(Panic { when, cause: cause.into(), line });
+            self.effects.panics.push(Panic {
+                when,
+                cause: cause.into(),
+                line,
+            });
         }
     }
 
@@ -112,7 +140,11 @@ impl<'a> Machine<'a> {
         Ok(match node {
             Node::Int(value, ty) => scalar(ty).constant(t, *value),
             Node::Float(digits, ty) => match scalar(ty).width() {
-                32 => sym::float(t, digits.parse::<f32>().expect("a float literal").into(), 32),
+                32 => sym::float(
+                    t,
+                    digits.parse::<f32>().expect("a float literal").into(),
+                    32,
+                ),
                 _ => sym::float(t, digits.parse().expect("a float literal"), 64),
             },
             Node::Constant(kind, value) => kind.constant(t, *value),
@@ -121,17 +153,28 @@ impl<'a> Machine<'a> {
                 let place = self.locate(node)?;
                 self.read(&place)?
             }
-            Node::Parts(parts) => Sym::Parts(parts.iter().map(|part| self.eval(part)).collect::<Result<_>>()?),
+            Node::Parts(parts) => Sym::Parts(
+                parts
+                    .iter()
+                    .map(|part| self.eval(part))
+                    .collect::<Result<_>>()?,
+            ),
             Node::Repeat(element, length) => Sym::Parts(vec![self.eval(element)?; *length].into()),
             Node::Range(bounds, inclusive) => {
                 let (start, end) = (self.eval(&bounds[0])?, self.eval(&bounds[1])?);
                 let Some((first, last)) = start.as_integer(t).zip(end.as_integer(t)) else {
-                    return Err(Undecided::Unsupported("a loop whose bounds are not constant".into()));
+                    return Err(Undecided::Unsupported(
+                        "a loop whose bounds are not constant".into(),
+                    ));
                 };
                 if last - first > MAX_STEPS as i128 / 8 {
                     return Err(too_long());
                 }
-                Sym::Parts((first..last + i128::from(*inclusive)).map(|it| start.scalar().1.constant(t, it)).collect())
+                Sym::Parts(
+                    (first..last + i128::from(*inclusive))
+                        .map(|it| start.scalar().1.constant(t, it))
+                        .collect(),
+                )
             }
             Node::Some(payload) => Sym::Optional(TRUE, self.eval(payload)?.into()),
             Node::Not(operand) => sym::complement(t, &self.eval(operand)?),
@@ -162,7 +205,10 @@ impl<'a> Machine<'a> {
             }
             Node::For(pattern, parts) => {
                 let elements = self.eval(&parts[0])?;
-                let outer = (take(&mut self.frame.continued), take(&mut self.frame.broken));
+                let outer = (
+                    take(&mut self.frame.continued),
+                    take(&mut self.frame.broken),
+                );
                 for element in elements.parts() {
                     self.test(pattern, element, TRUE)?;
                     self.eval(&parts[1])?;
@@ -173,13 +219,19 @@ impl<'a> Machine<'a> {
                 unit()
             }
             Node::Break | Node::Continue => {
-                let paths = if matches!(node, Node::Break) { &mut self.frame.broken } else { &mut self.frame.continued };
+                let paths = if matches!(node, Node::Break) {
+                    &mut self.frame.broken
+                } else {
+                    &mut self.frame.continued
+                };
                 paths.push(replace(&mut self.live, FALSE));
                 unit()
             }
             Node::Return(value) => {
                 let value = self.eval(value)?;
-                self.frame.returned.push((replace(&mut self.live, FALSE), value));
+                self.frame
+                    .returned
+                    .push((replace(&mut self.live, FALSE), value));
                 unit()
             }
             Node::Panic(cause, line) => {
@@ -193,12 +245,23 @@ impl<'a> Machine<'a> {
                     values.push(self.read(&places[places.len() - 1])?);
                 }
                 let result = self.call(&self.functions[*function], &mut values)?;
-                for ((place, value), _) in places.iter().zip(&values).zip(args).filter(|(_, arg)| arg.1) {
+                for ((place, value), _) in places
+                    .iter()
+                    .zip(&values)
+                    .zip(args)
+                    .filter(|(_, arg)| arg.1)
+                {
                     self.write(place, value)?;
                 }
                 result
             }
-            Node::Injected(fault) => Sym::bool(*self.effects.faults.entry(fault.clone()).or_insert_with(|| t.var(0))),
+            Node::Injected(fault) => Sym::bool(
+                *self
+                    .effects
+                    .faults
+                    .entry(fault.clone())
+                    .or_insert_with(|| t.var(0)),
+            ),
         })
     }
 
@@ -214,7 +277,11 @@ impl<'a> Machine<'a> {
             Ok((self.eval(node)?, self.live, self.live == entered))
         };
         let (yes, no) = (branch(test, yes)?, branch(t.not(test), no)?);
-        self.live = if yes.2 && no.2 { before } else { t.or([yes.1, no.1]) };
+        self.live = if yes.2 && no.2 {
+            before
+        } else {
+            t.or([yes.1, no.1])
+        };
         Ok(sym::ite(t, test, &yes.0, &no.0))
     }
 
@@ -235,14 +302,18 @@ impl<'a> Machine<'a> {
                 value
             }
             Overflow::Saturates => {
-                let kind @ Scalar::Int(int) = a.scalar().1 else { unreachable!("only integers saturate") };
-                let [a_negative, b_negative] = [a, b].map(|it| sym::less(t, it, &kind.constant(t, 0)));
+                let kind @ Scalar::Int(int) = a.scalar().1 else {
+                    unreachable!("only integers saturate")
+                };
+                let [a_negative, b_negative] =
+                    [a, b].map(|it| sym::less(t, it, &kind.constant(t, 0)));
                 let too_low = match op {
                     BinaryOp::Add => b_negative,
                     BinaryOp::Sub => t.not(b_negative),
                     _ => t.not(t.eq(a_negative, b_negative)),
                 };
-                let [min, max] = [int.range().start(), int.range().end()].map(|&it| kind.constant(t, it));
+                let [min, max] =
+                    [int.range().start(), int.range().end()].map(|&it| kind.constant(t, it));
                 sym::ite(t, fits, &value, &sym::ite(t, too_low, &min, &max))
             }
         }
@@ -258,23 +329,43 @@ impl<'a> Machine<'a> {
                 *slot = Some(sym::ite(t, binds, value, slot.as_ref().unwrap_or(value)));
                 self.test(inner, value, binds)?
             }
-            Pattern::Compare(op, constant) => sym::binary(t, *op, value, &self.eval(constant)?).0.term(),
-            Pattern::Some(inner) => t.and([value.payload().0, self.test(inner, value.payload().1, binds)?]),
+            Pattern::Compare(op, constant) => {
+                sym::binary(t, *op, value, &self.eval(constant)?).0.term()
+            }
+            Pattern::Some(inner) => t.and([
+                value.payload().0,
+                self.test(inner, value.payload().1, binds)?,
+            ]),
             Pattern::Parts(parts) => {
-                let tests = parts.iter().map(|(index, part)| self.test(part, &value.parts()[*index], binds));
+                let tests = parts
+                    .iter()
+                    .map(|(index, part)| self.test(part, &value.parts()[*index], binds));
                 t.and(tests.collect::<Result<Vec<_>>>()?)
             }
-            Pattern::All(parts) => t.and(parts.iter().map(|part| self.test(part, value, binds)).collect::<Result<Vec<_>>>()?),
+            Pattern::All(parts) => t.and(
+                parts
+                    .iter()
+                    .map(|part| self.test(part, value, binds))
+                    .collect::<Result<Vec<_>>>()?,
+            ),
             // Each alternative overwrites the bindings, unless an earlier one matched.
             Pattern::Or(cases) => cases.iter().try_fold(FALSE, |matched, case| {
-                Ok(t.or([matched, self.test(case, value, t.and([binds, t.not(matched)]))?]))
+                Ok(t.or([
+                    matched,
+                    self.test(case, value, t.and([binds, t.not(matched)]))?,
+                ]))
             })?,
         })
     }
 
     fn locate(&mut self, node: &Node) -> Result<Place> {
         let (mut place, step) = match node {
-            Node::Local(local) => return Ok(Place { root: Root::Local(*local), path: Vec::new() }),
+            Node::Local(local) => {
+                return Ok(Place {
+                    root: Root::Local(*local),
+                    path: Vec::new(),
+                });
+            }
             Node::Field(whole, field) => (self.locate(whole)?, Step::Field(*field)),
             Node::Index(operands, line) => {
                 let (array, index) = (self.locate(&operands[0])?, self.eval(&operands[1])?);
@@ -282,7 +373,12 @@ impl<'a> Machine<'a> {
                 self.require(inside, "an index is out of range", *line);
                 (array, Step::Index(index))
             }
-            _ => return Ok(Place { root: Root::Value(self.eval(node)?), path: Vec::new() }),
+            _ => {
+                return Ok(Place {
+                    root: Root::Value(self.eval(node)?),
+                    path: Vec::new(),
+                });
+            }
         };
         place.path.push(step);
         Ok(place)
@@ -290,7 +386,8 @@ impl<'a> Machine<'a> {
 
     fn local(&self, local: Local) -> Result<&Sym> {
         // Code that compiles binds a local on every path to its use.
-        (self.frame.locals[local].as_ref()).ok_or_else(|| Undecided::Unsupported("a variable that may have no value".into()))
+        (self.frame.locals[local].as_ref())
+            .ok_or_else(|| Undecided::Unsupported("a variable that may have no value".into()))
     }
 
     fn read(&self, place: &Place) -> Result<Sym> {
@@ -298,15 +395,25 @@ impl<'a> Machine<'a> {
             Root::Local(local) => self.local(*local)?,
             Root::Value(value) => value,
         };
-        Ok(place.path.iter().fold(root.clone(), |whole, step| match step {
-            Step::Field(field) => whole.parts()[*field].clone(),
-            Step::Index(index) => sym::element(self.t, whole.parts(), index).expect("empty arrays are not indexed"),
-        }))
+        Ok(place
+            .path
+            .iter()
+            .fold(root.clone(), |whole, step| match step {
+                Step::Field(field) => whole.parts()[*field].clone(),
+                Step::Index(index) => sym::element(self.t, whole.parts(), index)
+                    .expect("empty arrays are not indexed"),
+            }))
     }
 
     fn write(&mut self, place: &Place, value: &Sym) -> Result<()> {
         if let Root::Local(local) = place.root {
-            self.frame.locals[local] = Some(updated(self.t, self.local(local)?, &place.path, self.live, value));
+            self.frame.locals[local] = Some(updated(
+                self.t,
+                self.local(local)?,
+                &place.path,
+                self.live,
+                value,
+            ));
         }
         Ok(())
     }
@@ -314,7 +421,9 @@ impl<'a> Machine<'a> {
 
 /// `whole`, with `value` at the end of a path if a condition holds.
 fn updated(t: &Terms, whole: &Sym, path: &[Step], when: Term, value: &Sym) -> Sym {
-    let Some((step, rest)) = path.split_first() else { return sym::ite(t, when, value, whole) };
+    let Some((step, rest)) = path.split_first() else {
+        return sym::ite(t, when, value, whole);
+    };
     let mut parts = whole.parts().to_vec();
     t.spend(parts.len() / 64);
     let constant = match step {
@@ -322,10 +431,19 @@ fn updated(t: &Terms, whole: &Sym, path: &[Step], when: Term, value: &Sym) -> Sy
         Step::Index(index) => index.as_integer(t).map(|index| index as usize).ok_or(index),
     };
     match constant {
-        Ok(at) => parts.get_mut(at).into_iter().for_each(|part| *part = updated(t, part, rest, when, value)),
+        Ok(at) => parts
+            .get_mut(at)
+            .into_iter()
+            .for_each(|part| *part = updated(t, part, rest, when, value)),
         Err(index) => {
             for (at, part) in parts.iter_mut().enumerate() {
-                *part = updated(t, part, rest, t.and([when, sym::is_at(t, index, at)]), value);
+                *part = updated(
+                    t,
+                    part,
+                    rest,
+                    t.and([when, sym::is_at(t, index, at)]),
+                    value,
+                );
             }
         }
     }

@@ -40,7 +40,10 @@ pub struct Unsupported {
 type Result<T> = std::result::Result<T, Unsupported>;
 
 fn unsupported<T>(form: impl Into<String>, line: usize) -> Result<T> {
-    Err(Unsupported { form: form.into(), line })
+    Err(Unsupported {
+        form: form.into(),
+        line,
+    })
 }
 
 fn line(syntax: &impl Spanned) -> usize {
@@ -49,22 +52,44 @@ fn line(syntax: &impl Spanned) -> usize {
 
 impl From<syn::Error> for Unsupported {
     fn from(error: syn::Error) -> Self {
-        Unsupported { form: format!("code that does not parse ({error})"), line: error.span().start().line }
+        Unsupported {
+            form: format!("code that does not parse ({error})"),
+            line: error.span().start().line,
+        }
     }
 }
 
 /// A thread's `initialize` and `compute`.
-pub fn read(model: &Model, thread: ThreadId, source: &str, faults: &BTreeSet<String>) -> [Result<Program>; 2] {
+pub fn read(
+    model: &Model,
+    thread: ThreadId,
+    source: &str,
+    faults: &BTreeSet<String>,
+) -> [Result<Program>; 2] {
     let read = || {
         let file = parse(source);
-        let reader = || Reader::new(model, thread, faults, file.as_ref().map_err(Unsupported::clone)?);
-        [reader().and_then(Reader::initialize), reader().and_then(Reader::compute)]
+        let reader = || {
+            Reader::new(
+                model,
+                thread,
+                faults,
+                file.as_ref().map_err(Unsupported::clone)?,
+            )
+        };
+        [
+            reader().and_then(Reader::initialize),
+            reader().and_then(Reader::compute),
+        ]
     };
     // Parsing and lowering both recurse.
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(crate::runner::STACK_BYTES);
-        let reader = builder.spawn_scoped(scope, read).expect("a thread can be started");
-        reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let reader = builder
+            .spawn_scoped(scope, read)
+            .expect("a thread can be started");
+        reader
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 

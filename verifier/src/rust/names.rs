@@ -54,7 +54,11 @@ pub fn text(ident: &Ident) -> String {
 }
 
 pub fn path_text(path: &syn::Path) -> String {
-    let segments: Vec<_> = path.segments.iter().map(|segment| text(&segment.ident)).collect();
+    let segments: Vec<_> = path
+        .segments
+        .iter()
+        .map(|segment| text(&segment.ident))
+        .collect();
     segments.join("::")
 }
 
@@ -65,7 +69,12 @@ fn imports(tree: &UseTree, mut path: Vec<String>, found: &mut Vec<(Vec<String>, 
             path.push(text(&step.ident));
             return imports(&step.tree, path, found);
         }
-        UseTree::Group(group) => return group.items.iter().for_each(|tree| imports(tree, path.clone(), found)),
+        UseTree::Group(group) => {
+            return group
+                .items
+                .iter()
+                .for_each(|tree| imports(tree, path.clone(), found));
+        }
         UseTree::Glob(_) => return found.push((path, None)),
         UseTree::Name(name) => (&name.ident, None),
         UseTree::Rename(rename) => (&rename.ident, Some(text(&rename.rename))),
@@ -77,9 +86,17 @@ fn imports(tree: &UseTree, mut path: Vec<String>, found: &mut Vec<(Vec<String>, 
 
 impl Reader<'_> {
     /// Opens a scope that holds these items.
-    pub fn open<'i>(&mut self, parent: Option<ScopeId>, items: impl Iterator<Item = &'i Item>) -> Result<ScopeId> {
+    pub fn open<'i>(
+        &mut self,
+        parent: Option<ScopeId>,
+        items: impl Iterator<Item = &'i Item>,
+    ) -> Result<ScopeId> {
         let has_traits = parent.is_some_and(|parent| self.scopes[parent].has_traits);
-        let mut scope = Scope { parent, has_traits, ..Scope::default() };
+        let mut scope = Scope {
+            parent,
+            has_traits,
+            ..Scope::default()
+        };
         let (mut globs, mut named) = (Vec::new(), Vec::new());
         for item in items.filter(|item| !is_test_only(item)) {
             let own = |ident| vec![(text(ident), Entry::Item(Rc::new(item.clone())))];
@@ -89,7 +106,8 @@ impl Reader<'_> {
                 Item::Struct(it) => own(&it.ident),
                 Item::Enum(it) => own(&it.ident),
                 Item::Type(it) => own(&it.ident),
-                Item::Static(syn::ItemStatic { ident, .. }) | Item::Mod(syn::ItemMod { ident, .. }) => {
+                Item::Static(syn::ItemStatic { ident, .. })
+                | Item::Mod(syn::ItemMod { ident, .. }) => {
                     vec![(text(ident), Entry::Foreign)]
                 }
                 Item::Trait(it) => {
@@ -100,7 +118,11 @@ impl Reader<'_> {
                 Item::Impl(_) => Vec::new(),
                 Item::Use(it) => {
                     let (mut found, mut entries) = (Vec::new(), Vec::new());
-                    imports(&it.tree, Vec::from_iter(it.leading_colon.map(|_| "::".into())), &mut found);
+                    imports(
+                        &it.tree,
+                        Vec::from_iter(it.leading_colon.map(|_| "::".into())),
+                        &mut found,
+                    );
                     for (path, name) in found {
                         match name {
                             Some(name) => {
@@ -112,12 +134,21 @@ impl Reader<'_> {
                     }
                     entries
                 }
-                Item::Macro(it) => return unsupported(format!("the macro `{}!` as an item", path_text(&it.mac.path)), line(it)),
+                Item::Macro(it) => {
+                    return unsupported(
+                        format!("the macro `{}!` as an item", path_text(&it.mac.path)),
+                        line(it),
+                    );
+                }
                 _ => return unsupported("this kind of item", line(item)),
             };
             // Rust keeps types and values apart. A name that is both is neither here.
             for (name, entry) in entries {
-                scope.entries.entry(name).and_modify(|old| *old = Entry::Foreign).or_insert(entry);
+                scope
+                    .entries
+                    .entry(name)
+                    .and_modify(|old| *old = Entry::Foreign)
+                    .or_insert(entry);
             }
         }
         let id = self.scopes.len();
@@ -128,16 +159,27 @@ impl Reader<'_> {
             for (path, line) in std::mem::take(&mut globs) {
                 match self.follow(&path, id) {
                     // In a block, a generated function could hide one of the module's.
-                    Name::Known(known) if parent.is_none() && known.starts_with("oracles::") && known.split("::").count() == 2 => {
+                    Name::Known(known)
+                        if parent.is_none()
+                            && known.starts_with("oracles::")
+                            && known.split("::").count() == 2 =>
+                    {
                         self.scopes[id].globs.push(Name::Known(known));
                     }
                     name @ Name::Type(Ty::Adt(_)) => self.scopes[id].globs.push(name),
-                    _ if last_try => return unsupported(format!("the glob import `{}::*`", path.join("::")), line),
+                    _ if last_try => {
+                        return unsupported(
+                            format!("the glob import `{}::*`", path.join("::")),
+                            line,
+                        );
+                    }
                     _ => globs.push((path, line)),
                 }
             }
         }
-        let has_traits = named.iter().any(|path| matches!(self.follow(path, id), Name::Foreign));
+        let has_traits = named
+            .iter()
+            .any(|path| matches!(self.follow(path, id), Name::Foreign));
         self.scopes[id].has_traits |= has_traits;
         Ok(id)
     }
@@ -149,7 +191,10 @@ impl Reader<'_> {
     /// What a path names here. Type arguments are the caller's to read or refuse.
     pub fn resolve(&mut self, path: &syn::Path) -> Name {
         let root = path.leading_colon.map(|_| "::".into());
-        let segments: Vec<_> = root.into_iter().chain(path.segments.iter().map(|it| text(&it.ident))).collect();
+        let segments: Vec<_> = root
+            .into_iter()
+            .chain(path.segments.iter().map(|it| text(&it.ident)))
+            .collect();
         self.follow(&segments, self.body.scope)
     }
 
@@ -157,24 +202,46 @@ impl Reader<'_> {
     pub fn name(&mut self, path: &syn::Path) -> Name {
         match path.get_ident() {
             Some(ident) => self.value_named(&text(ident)).unwrap_or(Name::Foreign),
-            None if path.segments.iter().all(|segment| segment.arguments.is_none()) => self.resolve(path),
+            None if path
+                .segments
+                .iter()
+                .all(|segment| segment.arguments.is_none()) =>
+            {
+                self.resolve(path)
+            }
             None => Name::Foreign,
         }
     }
 
     /// What a lone name means as a value, if anything. An inner block's item hides a local.
     pub fn value_named(&mut self, name: &str) -> Option<Name> {
-        let local = self.body.visible.iter().rfind(|local| local.0 == name).map(|local| (local.1, local.2));
-        self.find(name, self.body.scope, local.map(|local| local.1)).or(local.map(|local| Name::Local(local.0)))
+        let local = self
+            .body
+            .visible
+            .iter()
+            .rfind(|local| local.0 == name)
+            .map(|local| (local.1, local.2));
+        self.find(name, self.body.scope, local.map(|local| local.1))
+            .or(local.map(|local| Name::Local(local.0)))
     }
 
     pub fn follow(&mut self, path: &[String], scope: ScopeId) -> Name {
         let (first, rest) = match path {
             [root, name, rest @ ..] if root == "::" => (prelude(name), rest),
-            [name, rest @ ..] => (self.nested(0, |this| Ok(this.find(name, scope, None))).ok().flatten(), rest),
+            [name, rest @ ..] => (
+                self.nested(0, |this| Ok(this.find(name, scope, None)))
+                    .ok()
+                    .flatten(),
+                rest,
+            ),
             [] => (None, path),
         };
-        first.and_then(|first| rest.iter().try_fold(first, |name, next| self.member(&name, next))).unwrap_or(Name::Foreign)
+        first
+            .and_then(|first| {
+                rest.iter()
+                    .try_fold(first, |name, next| self.member(&name, next))
+            })
+            .unwrap_or(Name::Foreign)
     }
 
     /// Looks in a scope and those around it, up to but not in `end`.
@@ -183,14 +250,26 @@ impl Reader<'_> {
             return None;
         }
         match self.scopes[scope].entries.get(name).cloned() {
-            Some(Entry::Import(path)) if path.first().is_some_and(|first| first != name) => return Some(self.follow(&path, scope)),
+            Some(Entry::Import(path)) if path.first().is_some_and(|first| first != name) => {
+                return Some(self.follow(&path, scope));
+            }
             Some(Entry::Import(_) | Entry::Foreign) => return Some(Name::Foreign),
-            Some(Entry::Item(item)) if matches!(*item, Item::Fn(_) | Item::Const(_)) => return Some(Name::Item(item, scope)),
-            Some(Entry::Item(item)) => return Some(self.declared_type(&item, scope).map_or(Name::Foreign, Name::Type)),
+            Some(Entry::Item(item)) if matches!(*item, Item::Fn(_) | Item::Const(_)) => {
+                return Some(Name::Item(item, scope));
+            }
+            Some(Entry::Item(item)) => {
+                return Some(
+                    self.declared_type(&item, scope)
+                        .map_or(Name::Foreign, Name::Type),
+                );
+            }
             None => {}
         }
-        let imported = (self.scopes[scope].globs.iter().filter_map(|glob| self.member(glob, name)))
-            .find(|found| matches!(found, Name::Type(_) | Name::Variant(..)));
+        let imported = (self.scopes[scope]
+            .globs
+            .iter()
+            .filter_map(|glob| self.member(glob, name)))
+        .find(|found| matches!(found, Name::Type(_) | Name::Variant(..)));
         imported.or_else(|| match self.scopes[scope].parent {
             Some(parent) => self.find(name, parent, end),
             None => prelude(name),
@@ -213,10 +292,17 @@ impl Reader<'_> {
                 _ => (known == "oracles").then_some(Name::Known(path)),
             };
         };
-        let record = ["State", "Inputs", "Outputs"].iter().position(|record| *record == name);
-        let id = model.types.iter().position(|def| def.package == module && def.name == name);
+        let record = ["State", "Inputs", "Outputs"]
+            .iter()
+            .position(|record| *record == name);
+        let id = model
+            .types
+            .iter()
+            .position(|def| def.package == module && def.name == name);
         Some(match (record, id) {
-            (Some(record), _) if module == model.threads[self.thread].name => Name::Type(self.records[record].clone()),
+            (Some(record), _) if module == model.threads[self.thread].name => {
+                Name::Type(self.records[record].clone())
+            }
             (_, Some(id)) => Name::Type(Ty::of(model, gumbomon_model::Type::Named(id))),
             _ => Name::Known(path),
         })
@@ -227,8 +313,11 @@ impl Reader<'_> {
             let adt = &self.types.adts[id];
             let variant = adt.variants.iter().position(|variant| variant == name);
             // A declared type may have an inherent `default`, in any module.
-            let default = (name == "default" && adt.derives.is_none()).then(|| Name::DefaultOf(Some(ty.clone())));
-            return variant.map(|variant| Name::Variant(id, variant)).or(default);
+            let default = (name == "default" && adt.derives.is_none())
+                .then(|| Name::DefaultOf(Some(ty.clone())));
+            return variant
+                .map(|variant| Name::Variant(id, variant))
+                .or(default);
         }
         match (ty, name) {
             (&Ty::Int(int), "MIN") => Some(Name::Limit(int, *int.range().start())),
@@ -241,8 +330,14 @@ impl Reader<'_> {
 
     /// Whether an import may hide a macro.
     pub fn is_imported(&self, name: &str) -> bool {
-        let mut scopes = std::iter::successors(Some(self.body.scope), |&scope| self.scopes[scope].parent);
-        scopes.any(|scope| matches!(self.scopes[scope].entries.get(name), Some(Entry::Import(_) | Entry::Foreign)))
+        let mut scopes =
+            std::iter::successors(Some(self.body.scope), |&scope| self.scopes[scope].parent);
+        scopes.any(|scope| {
+            matches!(
+                self.scopes[scope].entries.get(name),
+                Some(Entry::Import(_) | Entry::Foreign)
+            )
+        })
     }
 }
 

@@ -16,8 +16,12 @@ impl Reader<'_> {
             // `-128i8` does not overflow.
             (UnOp::Neg(_), Expr::Lit(literal)) => self.literal(&literal.lit, true),
             (op, operand) => match (op, self.expr(operand)?) {
-                (UnOp::Neg(_), (node, ty)) if ty.is_number() => Ok((Node::Negate(node.into(), at), ty)),
-                (UnOp::Not(_), (node, ty)) if ty.is_int() || ty == Ty::Bool => Ok((Node::Not(node.into()), ty)),
+                (UnOp::Neg(_), (node, ty)) if ty.is_number() => {
+                    Ok((Node::Negate(node.into(), at), ty))
+                }
+                (UnOp::Not(_), (node, ty)) if ty.is_int() || ty == Ty::Bool => {
+                    Ok((Node::Not(node.into()), ty))
+                }
                 _ => unsupported("this operator on this type", at),
             },
         }
@@ -27,14 +31,32 @@ impl Reader<'_> {
         use BinaryOp::*;
         let (op, assigns) = match binary.op {
             BinOp::And(_) | BinOp::Or(_) => {
-                let (a, b) = (self.typed(&binary.left, &Ty::Bool)?, self.typed(&binary.right, &Ty::Bool)?);
+                let (a, b) = (
+                    self.typed(&binary.left, &Ty::Bool)?,
+                    self.typed(&binary.right, &Ty::Bool)?,
+                );
                 let is_and = matches!(binary.op, BinOp::And(_));
-                return Ok((if is_and { a.and(b) } else { Node::choice(a, Node::bool(true), b) }, Ty::Bool));
+                return Ok((
+                    if is_and {
+                        a.and(b)
+                    } else {
+                        Node::choice(a, Node::bool(true), b)
+                    },
+                    Ty::Bool,
+                ));
             }
             op => operator(op).map_or_else(|| unsupported("this operator", at), Ok)?,
         };
-        let (a, ty) = if assigns { self.place(&binary.left)? } else { self.expr(&binary.left)? };
-        let right = if matches!(op, Shl | Shr) { self.types.fresh(Class::Int) } else { ty.clone() };
+        let (a, ty) = if assigns {
+            self.place(&binary.left)?
+        } else {
+            self.expr(&binary.left)?
+        };
+        let right = if matches!(op, Shl | Shr) {
+            self.types.fresh(Class::Int)
+        } else {
+            ty.clone()
+        };
         let operands = [a, self.typed(&binary.right, &right)?].into();
         let ty = self.types.known(&ty);
         let (applies, result) = match op {

@@ -29,12 +29,23 @@ impl Reader<'_> {
         let mut bindings = Bindings::default();
         let pattern = self.part(pattern, ty, &mut bindings)?;
         let scope = self.body.scope;
-        self.body.visible.extend(bindings.names.into_iter().map(|(name, local)| (name, local, scope)));
+        self.body.visible.extend(
+            bindings
+                .names
+                .into_iter()
+                .map(|(name, local)| (name, local, scope)),
+        );
         Ok((pattern, bindings.vary))
     }
 
     /// Whether a value matches a pattern and its guard.
-    pub fn guarded(&mut self, value: Node, ty: &Ty, pattern: &Pat, guard: Option<&Expr>) -> Result<Node> {
+    pub fn guarded(
+        &mut self,
+        value: Node,
+        ty: &Ty,
+        pattern: &Pat,
+        guard: Option<&Expr>,
+    ) -> Result<Node> {
         let (read, varies) = self.bind(pattern, ty)?;
         let test = Node::Test(read, value.into());
         let Some(guard) = guard else { return Ok(test) };
@@ -58,12 +69,17 @@ impl Reader<'_> {
                 pattern => (pattern, None),
             };
             arms.push(self.scoped(|this| {
-                Ok((this.guarded(Node::Local(value), &ty, pattern, guard)?, this.typed(&arm.body, &result)?))
+                Ok((
+                    this.guarded(Node::Local(value), &ty, pattern, guard)?,
+                    this.typed(&arm.body, &result)?,
+                ))
             })?);
         }
         let unmatched = Node::Panic("no arm matches".into(), line(&choice.match_token));
         let last = Node::Default(result.clone()).after(vec![unmatched]);
-        let chain = arms.into_iter().rfold(last, |rest, (test, body)| Node::choice(test, body, rest));
+        let chain = arms
+            .into_iter()
+            .rfold(last, |rest, (test, body)| Node::choice(test, body, rest));
         Ok((chain.after(steps), result))
     }
 
@@ -89,7 +105,9 @@ impl Reader<'_> {
                 let name = text(&it.ident);
                 let is_constant = match self.value_named(&name) {
                     // A glob of generated code may have brought in a constant with such a name.
-                    None | Some(Name::Local(_) | Name::Known(_) | Name::Type(_)) => name.starts_with(char::is_uppercase),
+                    None | Some(Name::Local(_) | Name::Known(_) | Name::Type(_)) => {
+                        name.starts_with(char::is_uppercase)
+                    }
                     Some(Name::Item(item, _)) => matches!(*item, syn::Item::Const(_)),
                     Some(_) => true,
                 };
@@ -99,29 +117,56 @@ impl Reader<'_> {
                         constant => compare(self, BinaryOp::Eq, constant),
                     };
                 }
-                let known = bindings.names.iter().find(|bound| bound.0 == name).map(|bound| bound.1);
+                let known = bindings
+                    .names
+                    .iter()
+                    .find(|bound| bound.0 == name)
+                    .map(|bound| bound.1);
                 bindings.vary |= known.is_some();
                 let local = known.unwrap_or_else(|| self.local(ty));
                 self.unify(&self.body.locals[local].0.clone(), ty, at)?;
                 bindings.names.push((name, local));
                 match &it.subpat {
-                    Some((_, inner)) => Pattern::Bind(local, self.part(inner, ty, bindings)?.into()),
+                    Some((_, inner)) => {
+                        Pattern::Bind(local, self.part(inner, ty, bindings)?.into())
+                    }
                     None => Pattern::bind(local),
                 }
             }
-            Pat::Lit(it) => self.literal(&it.lit, false).and_then(|it| compare(self, BinaryOp::Eq, it))?,
-            Pat::Path(it) if it.qself.is_none() => self.path(&it.path).and_then(|it| compare(self, BinaryOp::Eq, it))?,
+            Pat::Lit(it) => self
+                .literal(&it.lit, false)
+                .and_then(|it| compare(self, BinaryOp::Eq, it))?,
+            Pat::Path(it) if it.qself.is_none() => self
+                .path(&it.path)
+                .and_then(|it| compare(self, BinaryOp::Eq, it))?,
             Pat::Range(range) => {
                 let closed = matches!(range.limits, syn::RangeLimits::Closed(_));
-                let ends = [(&range.start, BinaryOp::Ge), (&range.end, if closed { BinaryOp::Le } else { BinaryOp::Lt })];
-                let ends = ends.into_iter().filter_map(|(end, op)| Some((end.as_ref()?, op)));
-                Pattern::All(ends.map(|(end, op)| self.expr(end).and_then(|it| compare(self, op, it))).collect::<Result<_>>()?)
+                let ends = [
+                    (&range.start, BinaryOp::Ge),
+                    (&range.end, if closed { BinaryOp::Le } else { BinaryOp::Lt }),
+                ];
+                let ends = ends
+                    .into_iter()
+                    .filter_map(|(end, op)| Some((end.as_ref()?, op)));
+                Pattern::All(
+                    ends.map(|(end, op)| self.expr(end).and_then(|it| compare(self, op, it)))
+                        .collect::<Result<_>>()?,
+                )
             }
-            Pat::Or(it) => Pattern::Or(it.cases.iter().map(|case| self.part(case, ty, bindings)).collect::<Result<_>>()?),
+            Pat::Or(it) => Pattern::Or(
+                it.cases
+                    .iter()
+                    .map(|case| self.part(case, ty, bindings))
+                    .collect::<Result<_>>()?,
+            ),
             Pat::Tuple(it) => match self.types.known(ty) {
                 Ty::Tuple(types) => self.sequence(&it.elems, &types, bindings)?,
                 _ => {
-                    let types: Vec<_> = it.elems.iter().map(|_| self.types.fresh(Class::Any)).collect();
+                    let types: Vec<_> = it
+                        .elems
+                        .iter()
+                        .map(|_| self.types.fresh(Class::Any))
+                        .collect();
                     self.unify(&Ty::Tuple(types.clone()), ty, at)?;
                     self.sequence(&it.elems, &types, bindings)?
                 }
@@ -129,7 +174,9 @@ impl Reader<'_> {
             Pat::Slice(it) if let Ty::Array(element, length) = self.types.known(ty) => {
                 self.sequence(&it.elems, &vec![*element; length], bindings)?
             }
-            Pat::TupleStruct(it) if it.elems.len() == 1 && matches!(self.name(&it.path), Name::Some) => {
+            Pat::TupleStruct(it)
+                if it.elems.len() == 1 && matches!(self.name(&it.path), Name::Some) =>
+            {
                 let payload = self.types.fresh(Class::Any);
                 self.unify(&payload.optional(), ty, at)?;
                 Pattern::Some(self.part(&it.elems[0], &payload, bindings)?.into())
@@ -150,11 +197,18 @@ impl Reader<'_> {
     }
 
     /// The parts of a tuple or an array, among which `..` stands for any number.
-    fn sequence(&mut self, patterns: &Punctuated<Pat, syn::Token![,]>, types: &[Ty], bindings: &mut Bindings) -> Result<Pattern> {
+    fn sequence(
+        &mut self,
+        patterns: &Punctuated<Pat, syn::Token![,]>,
+        types: &[Ty],
+        bindings: &mut Bindings,
+    ) -> Result<Pattern> {
         let (mut index, mut parts) = (0, Vec::new());
         for (position, pattern) in patterns.iter().enumerate() {
             match (pattern, types.get(index)) {
-                (Pat::Rest(_), _) => index = types.len().saturating_sub(patterns.len() - position - 1),
+                (Pat::Rest(_), _) => {
+                    index = types.len().saturating_sub(patterns.len() - position - 1)
+                }
                 (_, Some(ty)) => {
                     parts.push((index, self.part(pattern, ty, bindings)?));
                     index += 1;

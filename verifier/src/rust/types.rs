@@ -49,7 +49,9 @@ impl Ty {
 
     pub fn of(model: &Model, ty: Type) -> Ty {
         match (ty, model.shape(ty)) {
-            (_, Some(&Shape::Array { element, length })) => Ty::Array(Ty::of(model, element).into(), length),
+            (_, Some(&Shape::Array { element, length })) => {
+                Ty::Array(Ty::of(model, element).into(), length)
+            }
             (Type::Bool, _) => Ty::Bool,
             (Type::Int(int), _) => Ty::Int(int),
             (Type::F32, _) => Ty::Float(32),
@@ -60,7 +62,9 @@ impl Ty {
 
     pub fn primitive(name: &str) -> Option<Ty> {
         use IntType::*;
-        let mut ints = "i8 i16 i32 i64 u8 u16 u32 u64 usize".split(' ').zip([I8, I16, I32, I64, U8, U16, U32, U64, Index]);
+        let mut ints = "i8 i16 i32 i64 u8 u16 u32 u64 usize"
+            .split(' ')
+            .zip([I8, I16, I32, I64, U8, U16, U32, U64, Index]);
         match name {
             "bool" => Some(Ty::Bool),
             "f32" => Some(Ty::Float(32)),
@@ -89,14 +93,23 @@ impl Ty {
 impl Types {
     pub fn new(model: &Model) -> Self {
         let adt = |shape: &Shape| match shape {
-            Shape::Enum(names) => Adt { variants: names.clone(), ..Adt::default() },
+            Shape::Enum(names) => Adt {
+                variants: names.clone(),
+                ..Adt::default()
+            },
             Shape::Struct(fields) => {
                 let fields = fields.iter().map(|f| (f.name.clone(), Ty::of(model, f.ty)));
-                Adt { fields: fields.collect(), ..Adt::default() }
+                Adt {
+                    fields: fields.collect(),
+                    ..Adt::default()
+                }
             }
             Shape::Array { .. } => Adt::default(),
         };
-        Types { adts: model.types.iter().map(|def| adt(&def.shape)).collect(), vars: Vec::new() }
+        Types {
+            adts: model.types.iter().map(|def| adt(&def.shape)).collect(),
+            vars: Vec::new(),
+        }
     }
 
     pub fn declare(&mut self, adt: Adt) -> Ty {
@@ -133,7 +146,11 @@ impl Types {
     /// The types that a type is directly made of.
     fn parts(&self, ty: &Ty) -> Vec<Ty> {
         match self.known(ty) {
-            Ty::Adt(id) => self.adts[id].fields.iter().map(|field| field.1.clone()).collect(),
+            Ty::Adt(id) => self.adts[id]
+                .fields
+                .iter()
+                .map(|field| field.1.clone())
+                .collect(),
             Ty::Array(part, _) | Ty::Option(part) => vec![*part],
             Ty::Tuple(parts) => parts,
             _ => Vec::new(),
@@ -152,10 +169,18 @@ impl Types {
 
     /// Whether some copies of a type have more than `*budget` parts, however deep.
     pub fn exceeds(&self, ty: &Ty, copies: usize, budget: &mut usize) -> bool {
-        let Some(left) = budget.checked_sub(copies.max(1)) else { return true };
+        let Some(left) = budget.checked_sub(copies.max(1)) else {
+            return true;
+        };
         *budget = left;
-        let copies = if let Ty::Array(_, length) = self.known(ty) { copies.saturating_mul(length) } else { copies };
-        self.parts(ty).iter().any(|part| self.exceeds(part, copies, budget))
+        let copies = if let Ty::Array(_, length) = self.known(ty) {
+            copies.saturating_mul(length)
+        } else {
+            copies
+        };
+        self.parts(ty)
+            .iter()
+            .any(|part| self.exceeds(part, copies, budget))
     }
 
     /// Makes two types the same, if they can be.
@@ -168,13 +193,19 @@ impl Types {
                 !cyclic
             }
             (Ty::Var(var, class), other) | (other, Ty::Var(var, class)) => {
-                let fits = if class == Class::Int { other.is_int() } else { other.is_float() };
+                let fits = if class == Class::Int {
+                    other.is_int()
+                } else {
+                    other.is_float()
+                };
                 self.vars[var] = fits.then_some(other);
                 fits
             }
             (Ty::Array(a, n), Ty::Array(b, m)) => n == m && self.unify(&a, &b),
             (Ty::Option(a), Ty::Option(b)) => self.unify(&a, &b),
-            (Ty::Tuple(a), Ty::Tuple(b)) => a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| self.unify(a, b)),
+            (Ty::Tuple(a), Ty::Tuple(b)) => {
+                a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| self.unify(a, b))
+            }
             _ => false,
         }
     }
@@ -185,7 +216,9 @@ impl Types {
             Ty::Bool => Some(Scalar::Bool),
             Ty::Int(int) => Some(Scalar::Int(int)),
             Ty::Float(width) => Some(Scalar::Float(width)),
-            Ty::Adt(id) if !self.adts[id].variants.is_empty() => Some(Scalar::Enum(self.adts[id].variants.len())),
+            Ty::Adt(id) if !self.adts[id].variants.is_empty() => {
+                Some(Scalar::Enum(self.adts[id].variants.len()))
+            }
             _ => None,
         }
     }
@@ -195,8 +228,15 @@ impl Types {
             (Ty::Adt(id), Some(kind)) => kind.constant(t, self.adts[id].default_variant as i128),
             (_, Some(kind)) => kind.constant(t, 0),
             (Ty::Option(part), _) => Sym::Optional(FALSE, self.default_value(t, &part).into()),
-            (Ty::Array(part, length), _) => Sym::Parts(vec![self.default_value(t, &part); length].into()),
-            _ => Sym::Parts(self.parts(ty).iter().map(|part| self.default_value(t, part)).collect()),
+            (Ty::Array(part, length), _) => {
+                Sym::Parts(vec![self.default_value(t, &part); length].into())
+            }
+            _ => Sym::Parts(
+                self.parts(ty)
+                    .iter()
+                    .map(|part| self.default_value(t, part))
+                    .collect(),
+            ),
         }
     }
 }

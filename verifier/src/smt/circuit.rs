@@ -44,11 +44,23 @@ impl Circuit {
             }
             let start = wires.len();
             wires.extend((node.args.iter()).map(|arg| places[arg.0 as usize] as usize - 1));
-            gates.push(Gate { term, op: node.op, width: node.width, args: start..wires.len() });
+            gates.push(Gate {
+                term,
+                op: node.op,
+                width: node.width,
+                args: start..wires.len(),
+            });
             places[term.0 as usize] = gates.len() as u32;
         }
-        let roots = roots.iter().map(|root| places[root.0 as usize] as usize - 1).collect();
-        Circuit { gates, roots, wires }
+        let roots = roots
+            .iter()
+            .map(|root| places[root.0 as usize] as usize - 1)
+            .collect();
+        Circuit {
+            gates,
+            roots,
+            wires,
+        }
     }
 
     pub fn args(&self, gate: &Gate) -> &[usize] {
@@ -119,7 +131,9 @@ impl Circuit {
         }
         let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for (position, &root) in self.roots.iter().enumerate() {
-            let place = *places.entry(leader(&mut leaders, root)).or_insert(groups.len());
+            let place = *places
+                .entry(leader(&mut leaders, root))
+                .or_insert(groups.len());
             groups.resize_with(groups.len().max(place + 1), Vec::new);
             groups[place].push(position);
         }
@@ -129,7 +143,8 @@ impl Circuit {
     /// SMT-LIB that asserts every root, for all values of the `universal` unknowns. The others are
     /// declared as `v0`, `v1` and so on. No name from the model appears in it.
     pub fn script(&self, universal: impl Fn(Term) -> bool) -> String {
-        let (mut declarations, mut binders, mut body) = (String::new(), String::new(), String::new());
+        let (mut declarations, mut binders, mut body) =
+            (String::new(), String::new(), String::new());
         let mut names: Vec<String> = Vec::with_capacity(self.gates.len());
         let (mut declared, mut depth) = (0, 0);
         for (index, gate) in self.gates.iter().enumerate() {
@@ -154,7 +169,11 @@ impl Circuit {
         }
         let roots: Vec<_> = self.roots.iter().map(|&root| &*names[root]).collect();
         _ = write!(body, "(and true {}){}", roots.join(" "), ")".repeat(depth));
-        let mut logic = if body.contains("to_fp") { "QF_FPBV" } else { "QF_BV" };
+        let mut logic = if body.contains("to_fp") {
+            "QF_FPBV"
+        } else {
+            "QF_BV"
+        };
         if !binders.is_empty() {
             body = format!("(forall ({binders})\n{body})");
             logic = if logic == "QF_BV" { "BV" } else { "ALL" };

@@ -10,7 +10,10 @@ pub enum Op {
     Const(u128),
     Var(u32),
     /// One scalar of a spec function's result. The operands are the scalars of its arguments.
-    Spec { function: usize, leaf: usize },
+    Spec {
+        function: usize,
+        leaf: usize,
+    },
     /// Any truth value. It stands for the part of a quantifier's range that was not unrolled, and
     /// its operand says whether the range reaches that part.
     Tail(u32),

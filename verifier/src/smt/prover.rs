@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::cache::Entry;
 use super::solver::Answer;
-use super::{Assignment, Cache, Circuit, FALSE, Gate, Op, Solver, TRUE, Term, Terms, Undecided, mask};
+use super::{
+    Assignment, Cache, Circuit, FALSE, Gate, Op, Solver, TRUE, Term, Terms, Undecided, mask,
+};
 
 /// The most assignments that are guessed for one formula, and the most gates evaluated for them.
 const GUESSES: usize = 24;
@@ -30,7 +32,14 @@ pub struct Prover<'a> {
 impl<'a> Prover<'a> {
     pub fn new(solver: Solver, cache: &'a Cache, memo: &'a Memo, trusts_timeouts: bool) -> Self {
         let (granted, left) = Default::default();
-        Prover { solver: solver.into(), cache, memo, trusts_timeouts, granted, left }
+        Prover {
+            solver: solver.into(),
+            cache,
+            memo,
+            trusts_timeouts,
+            granted,
+            left,
+        }
     }
 
     /// Sets the solver time that the following queries share.
@@ -61,7 +70,12 @@ impl<'a> Prover<'a> {
             match (answer, &mut assignment) {
                 (Ok(None), _) => return Ok(None),
                 (Ok(Some(values)), Ok(all)) => {
-                    all.extend(unknowns.into_iter().zip(values).filter(|&(_, value)| value != 0));
+                    all.extend(
+                        unknowns
+                            .into_iter()
+                            .zip(values)
+                            .filter(|&(_, value)| value != 0),
+                    );
                 }
                 (Err(undecided), Ok(_)) => assignment = Err(undecided),
                 (_, Err(_)) => {}
@@ -109,12 +123,15 @@ impl<'a> Prover<'a> {
         }
         let start = Instant::now();
         let answer = (self.solver.borrow_mut()).solve(script, constants, self.left.get());
-        self.left.set(self.left.get().saturating_sub(start.elapsed()));
+        self.left
+            .set(self.left.get().saturating_sub(start.elapsed()));
         let entry = match &answer {
             Ok(None) => Entry::Unsat,
             Ok(Some(values)) if is_model(values) => Entry::Sat(values.clone()),
             Ok(Some(_)) => {
-                return Err(Undecided::Unknown("the solver's values do not satisfy the query".into()));
+                return Err(Undecided::Unknown(
+                    "the solver's values do not satisfy the query".into(),
+                ));
             }
             Err(Undecided::Timeout) if self.trusts_timeouts => Entry::Timeout(granted),
             Err(_) => return answer,
@@ -128,7 +145,9 @@ impl<'a> Prover<'a> {
 /// That spec functions give equal results for equal arguments.
 fn congruence(terms: &Terms, formula: Term) -> Term {
     let circuit = Circuit::new(terms, [formula]);
-    let calls: Vec<_> = (circuit.unknowns()).filter(|gate| matches!(gate.op, Op::Spec { .. })).collect();
+    let calls: Vec<_> = (circuit.unknowns())
+        .filter(|gate| matches!(gate.op, Op::Spec { .. }))
+        .collect();
     let mut facts = vec![TRUE];
     for (index, a) in calls.iter().enumerate() {
         for b in calls[..index].iter().filter(|b| b.op == a.op) {

@@ -37,7 +37,10 @@ pub struct Solver {
 impl Solver {
     /// The process starts with the first query.
     pub fn new(program: &Path) -> Self {
-        Solver { program: program.to_owned(), process: None }
+        Solver {
+            program: program.to_owned(),
+            process: None,
+        }
     }
 
     /// The solver's version, once it has shown that it tells `sat` from `unsat`.
@@ -47,13 +50,22 @@ impl Solver {
         if self.solve(&query("v0"), 1, START_TIME)? != Some(vec![1])
             || self.solve(&query("false"), 1, START_TIME)?.is_some()
         {
-            return Err(Undecided::Unknown("the solver fails a trivial query".into()));
+            return Err(Undecided::Unknown(
+                "the solver fails a trivial query".into(),
+            ));
         }
-        Ok(self.ask("(get-info :version)".into(), 1, deadline)?.concat())
+        Ok(self
+            .ask("(get-info :version)".into(), 1, deadline)?
+            .concat())
     }
 
     /// Checks a script that declares the constants `v0`, `v1` and so on.
-    pub fn solve(&mut self, script: &str, constants: usize, time: Duration) -> Result<Answer, Undecided> {
+    pub fn solve(
+        &mut self,
+        script: &str,
+        constants: usize,
+        time: Duration,
+    ) -> Result<Answer, Undecided> {
         let deadline = Instant::now() + time;
         let limit = (time + GRACE).as_millis().min(u32::MAX.into());
         let query = format!("(reset)(set-option :timeout {limit})\n{script}(check-sat)");
@@ -75,21 +87,33 @@ impl Solver {
         }
     }
 
-    fn ask(&mut self, commands: String, most: usize, deadline: Instant) -> Result<Vec<String>, Undecided> {
+    fn ask(
+        &mut self,
+        commands: String,
+        most: usize,
+        deadline: Instant,
+    ) -> Result<Vec<String>, Undecided> {
         // On any error the process is dropped, so that a late answer is never taken for the next.
         let process = match self.process.take() {
             Some(process) => process,
             None => Process::start(&self.program)?,
         };
         // If the process is gone, reading says so.
-        _ = process.input.send(format!("{commands}\n(echo \"{END}\")\n"));
+        _ = process
+            .input
+            .send(format!("{commands}\n(echo \"{END}\")\n"));
         let mut lines = Vec::new();
         loop {
             let left = deadline.saturating_duration_since(Instant::now());
-            let line = process.output.recv_timeout(left).map_err(|error| match error {
-                RecvTimeoutError::Timeout => Undecided::Timeout,
-                RecvTimeoutError::Disconnected => Undecided::Unknown("the solver crashed".into()),
-            })?;
+            let line = process
+                .output
+                .recv_timeout(left)
+                .map_err(|error| match error {
+                    RecvTimeoutError::Timeout => Undecided::Timeout,
+                    RecvTimeoutError::Disconnected => {
+                        Undecided::Unknown("the solver crashed".into())
+                    }
+                })?;
             if line.trim_matches('"') == END {
                 self.process = Some(process);
                 return Ok(lines);
@@ -141,16 +165,26 @@ impl Process {
         let mut stdout = BufReader::new(child.stdout.take().expect("piped"));
         let (input, queries) = mpsc::channel::<String>();
         let (answers, output) = mpsc::sync_channel(1024);
-        std::thread::spawn(move || queries.iter().try_for_each(|text| stdin.write_all(text.as_bytes())));
+        std::thread::spawn(move || {
+            queries
+                .iter()
+                .try_for_each(|text| stdin.write_all(text.as_bytes()))
+        });
         std::thread::spawn(move || {
             let mut line = Vec::new();
             while let Ok(1..) = (&mut stdout).take(MAX_LINE).read_until(b'\n', &mut line)
-                && answers.send(String::from_utf8_lossy(&line).trim().to_owned()).is_ok()
+                && answers
+                    .send(String::from_utf8_lossy(&line).trim().to_owned())
+                    .is_ok()
             {
                 line.clear();
             }
         });
-        Ok(Process { child, input, output })
+        Ok(Process {
+            child,
+            input,
+            output,
+        })
     }
 }
 

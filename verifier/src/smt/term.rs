@@ -194,7 +194,11 @@ impl Terms {
         for gate in &circuit.gates {
             let args: Vec<_> = circuit.args(gate).iter().map(|&arg| rebuilt[arg]).collect();
             let replaced = matches!(gate.op, Op::Var(_)).then(|| replace(gate.term));
-            rebuilt.push(replaced.flatten().unwrap_or_else(|| self.rebuild(gate, &args)));
+            rebuilt.push(
+                replaced
+                    .flatten()
+                    .unwrap_or_else(|| self.rebuild(gate, &args)),
+            );
         }
         rebuilt[circuit.roots[0]]
     }
