@@ -105,7 +105,9 @@ impl Diagnostic {
             let last = marks.iter().map(|mark| mark.0.end as usize).max();
             let last = last.unwrap_or_default();
             let text = &source.text;
-            let start = text[..first.start as usize].rfind('\n').map_or(0, |i| i + 1);
+            let start = text[..first.start as usize]
+                .rfind('\n')
+                .map_or(0, |i| i + 1);
             let end = text[last..].find('\n').map_or(text.len(), |i| last + i);
             let annotations = marks.iter().map(|&(span, kind, label)| {
                 kind.span(span.start as usize - start..span.end as usize - start)

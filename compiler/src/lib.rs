@@ -1,10 +1,17 @@
 //! SysML v2 and AADL text to typed contracts.
-#![allow(dead_code)]
+//!
+//! `syntax` parses both languages to one tree. `structure` resolves its names, inheritance and
+//! instances. `lower` builds the typed form from those, and has `check` type each expression.
 
+mod check;
 mod diagnostics;
 pub mod limits;
+mod lower;
 mod read;
+mod standard;
+mod structure;
 mod syntax;
+mod table;
 
 use gumbomon_model::{Model, Source};
 
@@ -16,7 +23,7 @@ pub use read::{ReadError, read};
 pub struct Options {
     /// The root system, by its name or its qualified name.
     pub system: Option<String>,
-    /// A thread instance that the root system must hold.
+    /// A thread instance: of several systems, one that holds it is chosen.
     pub thread: Option<String>,
 }
 
@@ -27,7 +34,19 @@ pub struct Compiled {
     pub diagnostics: Diagnostics,
 }
 
-pub fn compile(sources: Vec<Source>, _options: &Options) -> Compiled {
-    let found = vec![Diagnostic::error(None, "the compiler is not written yet")];
-    Compiled { model: None, diagnostics: Diagnostics::new(found, &sources) }
+/// Compiles the sources as one model. Each one's extension gives its language.
+pub fn compile(sources: Vec<Source>, options: &Options) -> Compiled {
+    let mut found = Vec::new();
+    let model = syntax::parse(&sources, &mut found).and_then(|mut tree| {
+        let builtins = standard::install(&mut tree);
+        let catalog = structure::Catalog::new(&tree, builtins, &mut found);
+        lower::model(&catalog, options, &mut found)
+    });
+    let diagnostics = Diagnostics::new(found, &sources);
+    Compiled {
+        model: model
+            .filter(|_| diagnostics.error_count() == 0)
+            .map(|model| Model { sources, ..model }),
+        diagnostics,
+    }
 }

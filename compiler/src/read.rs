@@ -14,7 +14,10 @@ use crate::syntax::Dialect;
 /// Why a model's files could not be read.
 #[derive(Debug)]
 pub enum ReadError {
-    Io { path: PathBuf, error: io::Error },
+    Io {
+        path: PathBuf,
+        error: io::Error,
+    },
     /// A folder without model files, or a file with another extension.
     NoModel(PathBuf),
     TooLarge(PathBuf),
@@ -109,7 +112,11 @@ fn name_below(root: &Path, file: &Path) -> String {
 fn text_of(file: &Path) -> Result<String, ReadError> {
     let mut bytes = Vec::new();
     fs::File::open(file)
-        .and_then(|opened| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|opened| {
+            opened
+                .take(MAX_FILE_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+        })
         .map_err(failed(file))?;
     if bytes.len() > MAX_FILE_BYTES {
         return Err(ReadError::TooLarge(file.to_owned()));
