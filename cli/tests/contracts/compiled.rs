@@ -7,7 +7,7 @@ use gumbomon_codegen::Options;
 use gumbomon_model::random::{self, Rng};
 use gumbomon_model::{Evaluator, Model, Thread, Values};
 
-use crate::driver;
+use crate::driver::{self, Entry};
 use crate::scratch::{Scratch, succeed};
 
 const BARE_METAL: &str = "aarch64-unknown-none";
@@ -53,47 +53,56 @@ impl Subject {
 /// the driver printed.
 pub fn compare(workspace: &str, subjects: &[Subject], extra: &str) -> String {
     let mut scratch = Scratch::new(workspace);
-    for subject in subjects {
+    let (mut entries, mut threads) = (Vec::new(), Vec::new());
+    for Subject {
+        name,
+        model,
+        dispatches,
+    } in subjects
+    {
         let options = Options {
             spec_true: true,
             ..Options::default()
         };
-        scratch.add(&subject.name, &subject.model, options);
+        scratch.add(name, model, options);
+        let evaluator = Evaluator::new(model, true);
+        for (thread, dispatches) in model.threads.iter().zip(dispatches) {
+            entries.push(driver::thread(name, &evaluator, thread, dispatches));
+            threads.push((&**name, thread));
+        }
+        entries.extend(
+            model
+                .compositions
+                .iter()
+                .map(|c| driver::composition(name, &evaluator, c)),
+        );
     }
-    let evaluators: Vec<_> = subjects
-        .iter()
-        .map(|s| Evaluator::new(&s.model, true))
-        .collect();
-    let threads = subjects
-        .iter()
-        .zip(&evaluators)
-        .flat_map(|(subject, evaluator)| {
-            (subject.model.threads.iter()).map(move |thread| (&*subject.name, evaluator, thread))
-        });
-    let bare = driver::bare_source(threads.clone().map(|(name, _, thread)| (name, thread)));
-    scratch.add_file("src/bin/bare.rs", &bare);
-    scratch.write(&(driver::source(threads.clone()) + extra), &[]);
+    scratch.add_file("src/bin/bare.rs", &driver::bare_source(threads.into_iter()));
+    scratch.write(
+        &(driver::source(entries.iter().map(|entry| &*entry.code)) + extra),
+        &[],
+    );
     succeed(&mut scratch.cargo(&["build", "--bin=driver"]));
 
     let mut printed = String::new();
-    let dispatches = subjects.iter().flat_map(|subject| &subject.dispatches);
-    for (number, ((name, evaluator, thread), dispatches)) in threads.zip(dispatches).enumerate() {
-        let line =
-            |cells: &Vec<u32>| cells.iter().map(|c| format!("{c} ")).collect::<String>() + "\n";
+    for (number, Entry { code, cases }) in entries.iter().enumerate() {
+        let line = |cells: &[u32]| cells.iter().map(|c| format!("{c} ")).collect::<String>() + "\n";
         let input = scratch.path("target/cells");
-        std::fs::write(&input, dispatches.iter().map(line).collect::<String>()).unwrap();
+        std::fs::write(
+            &input,
+            cases.iter().map(|case| line(&case.0)).collect::<String>(),
+        )
+        .unwrap();
         let mut command = Command::new(scratch.path("target/debug/driver"));
         let output = succeed(command.arg(number.to_string()).arg(input));
-        assert_eq!(output.lines().count(), dispatches.len());
-        let oracles = thread.oracles();
-        for (index, (found, cells)) in output.lines().zip(dispatches).enumerate() {
-            let expected = driver::expected(evaluator, thread, &oracles, cells);
+        assert_eq!(output.lines().count(), cases.len());
+        for (index, (found, (_, expected))) in output.lines().zip(cases).enumerate() {
             let mut pairs = found.split(' ').zip(expected.split(' '));
             let difference = pairs.find(|(found, expected)| found != expected);
+            let subject = code.lines().next().unwrap();
             assert!(
                 found == expected,
-                "{name}::{}, dispatch {index}: {difference:?}",
-                thread.name
+                "`{subject}`, case {index}: {difference:?}"
             );
         }
         printed += &output;

@@ -3,9 +3,12 @@
 use std::fmt::Write;
 
 use gumbomon_codegen::ident;
-use gumbomon_model::{Evaluator, Oracle, Phase, Thread, Truth, Values, Variable, conjunction};
+use gumbomon_model::random::{self, Rng};
+use gumbomon_model::{
+    Composition, Evaluator, Oracle, Phase, Thread, Truth, Values, Variable, conjunction,
+};
 
-/// Reads lines of cells from a file. Prints a line for each, with the function that it is told to.
+/// Reads lines of cells from a file. Prints a line for each, with the entry that it is told to.
 const MAIN: &str = r#"
 #![allow(irrefutable_let_patterns, nonstandard_style, unused)]
 use gumbomon_oracle::*;
@@ -19,12 +22,16 @@ impl Verdicts for Log<'_> {
     fn undefined(&mut self, clause: usize) { write!(self.0, " undefined:{clause}"); }
 }
 
-fn read<T: Cells>(cells: &mut &[u32]) -> Option<T> {
+fn read<T: Cells + Default>(cells: &mut &[u32]) -> Option<T> {
     let given = &cells[..T::CELLS];
+    let mut in_place = T::default();
+    assert_eq!(in_place.read_into(given).is_some(), T::read(given).is_some());
     let value: T = take(cells)?;
-    let mut written = given.to_vec();
-    value.write(&mut written);
-    assert_eq!(written, given);
+    for value in [&value, &in_place] {
+        let mut written = given.to_vec();
+        value.write(&mut written);
+        assert_eq!(written, given);
+    }
     Some(value)
 }
 
@@ -45,11 +52,11 @@ fn note(out: &mut String, name: &str, truth: Truth, wrapped: bool) {
 
 fn main() {
     let args: Vec<_> = std::env::args().collect();
-    let thread = THREADS[args[1].parse::<usize>().unwrap()];
+    let entry = ENTRIES[args[1].parse::<usize>().unwrap()];
     for line in std::fs::read_to_string(&args[2]).unwrap().lines() {
         let cells: Vec<u32> = line.split_whitespace().map(|cell| cell.parse().unwrap()).collect();
         let mut out = String::new();
-        println!("{}", thread(&mut &cells[..], &mut out).map_or(" malformed", |()| &out));
+        println!("{}", entry(&mut &cells[..], &mut out).map_or(" malformed", |()| &out));
     }
 }
 "#;
@@ -76,7 +83,8 @@ impl Verdicts for Sink {
 }
 
 fn relay<T: Cells>() -> Option<T> {
-    let value = T::read(black_box(&[]))?;
+    let mut value = T::read(black_box(&[]))?;
+    black_box(&mut value).read_into(black_box(&[]))?;
     value.write(black_box(&mut []));
     Some(value)
 }
@@ -95,34 +103,80 @@ extern "C" fn _start()
 "#;
 
 pub fn bare_source<'a>(threads: impl Iterator<Item = (&'a str, &'a Thread)>) -> String {
-    let call = |(name, thread): (_, &Thread)| format!("judge::<{name}::{}::Thread>();\n", ident(&thread.name));
+    let call = |(name, thread): (_, &Thread)| {
+        format!("judge::<{name}::{}::Thread>();\n", ident(&thread.name))
+    };
     format!("{BARE} {{ {} }}", threads.map(call).collect::<String>())
 }
 
-/// The program's source, for threads with the names of their crates.
-pub fn source<'a>(
-    threads: impl Iterator<Item = (&'a str, &'a Evaluator<'a>, &'a Thread)>,
-) -> String {
-    let mut text =
-        format!("{MAIN}\nconst THREADS: &[fn(&mut &[u32], &mut String) -> Option<()>] = &[\n");
-    for (name, evaluator, thread) in threads {
-        writeln!(
-            text,
-            "|cells, out| {{ use {name}::{} as t;",
-            ident(&thread.name)
-        )
-        .unwrap();
-        writeln!(
-            text,
-            "let (pre, inputs, outputs, post) = judge::<t::Thread>(cells, out)?;"
-        )
-        .unwrap();
-        for oracle in thread.oracles() {
-            call(&mut text, evaluator, thread, &oracle);
-        }
-        text.push_str("Some(()) },\n");
+/// The program's source, from its entries.
+pub fn source<'a>(entries: impl Iterator<Item = &'a str>) -> String {
+    let entries: String = entries
+        .map(|code| format!("|cells, out| {{ {code} Some(()) }},\n"))
+        .collect();
+    format!("{MAIN}const ENTRIES: &[fn(&mut &[u32], &mut String) -> Option<()>] = &[{entries}];\n")
+}
+
+/// Some code for the program, lines of cells to give it, and what it should print for each.
+pub struct Entry {
+    pub code: String,
+    pub cases: Vec<(Vec<u32>, String)>,
+}
+
+pub fn thread(
+    name: &str,
+    evaluator: &Evaluator,
+    thread: &Thread,
+    dispatches: &[Vec<u32>],
+) -> Entry {
+    let mut code = format!("use {name}::{} as t;\n", ident(&thread.name));
+    code += "let (pre, inputs, outputs, post) = judge::<t::Thread>(cells, out)?;\n";
+    let oracles = thread.oracles();
+    for oracle in &oracles {
+        call(&mut code, evaluator, thread, oracle);
     }
-    text + "];\n"
+    let case = |cells: &Vec<u32>| (cells.clone(), expected(evaluator, thread, &oracles, cells));
+    let cases = dispatches.iter().map(case).collect();
+    Entry { code, cases }
+}
+
+/// Each assertion of a composition, on random values.
+pub fn composition(name: &str, evaluator: &Evaluator, composition: &Composition) -> Entry {
+    let (model, mut rng) = (evaluator.model(), Rng::with_seed(1));
+    let mut code = format!(
+        "use {name}::compositions::{}::*;\n",
+        ident(&composition.name)
+    );
+    let mut cases = vec![(Vec::new(), String::new()); 40];
+    for (index, assertion) in composition.assertions.iter().enumerate() {
+        let variables = assertion.body.variables();
+        let args = "&take(cells)?,".repeat(variables.len());
+        writeln!(
+            code,
+            r#"write!(out, " {index}:{{:?}}", assertion_{index}({args}));"#
+        )
+        .unwrap();
+        for (cells, expected) in &mut cases {
+            let mut values = Values::new();
+            for &variable in &variables {
+                let Variable::Alias(alias) = variable else {
+                    unreachable!()
+                };
+                let alias = &composition.aliases[alias];
+                let thread = &model.threads[alias.thread];
+                let value = random::values(&mut rng, model, thread)[&alias.variable].clone();
+                model.write_variable_cells(thread, alias.variable, value.as_ref(), cells);
+                values.insert(variable, value);
+            }
+            write!(
+                expected,
+                " {index}:{:?}",
+                evaluator.truth(&assertion.body, &values)
+            )
+            .unwrap();
+        }
+    }
+    Entry { code, cases }
 }
 
 fn call(text: &mut String, evaluator: &Evaluator, thread: &Thread, oracle: &Oracle) {
@@ -181,7 +235,7 @@ pub fn verdict(
 }
 
 /// What the program prints for these cells, according to the evaluator.
-pub fn expected(
+fn expected(
     evaluator: &Evaluator,
     thread: &Thread,
     oracles: &[Oracle],
