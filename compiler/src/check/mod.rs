@@ -8,6 +8,7 @@ mod operators;
 use gumbomon_model::{Expr, ExprKind, IntType, PortKind, Shape, Span, Type, Variable};
 
 use crate::Diagnostic;
+use crate::limits::MAX_DIAGNOSTICS;
 use crate::lower::{Functions, Lower};
 use crate::syntax::contract::{self as syntax, Block, ExprKind as Syntax};
 use crate::syntax::tree::Id;
@@ -92,7 +93,13 @@ impl Lower<'_, '_> {
             bound: Vec::new(),
             bare_state: None,
         };
-        (checker.expect(expr, ty), checker.bare_state)
+        let (checked, bare_state) = (checker.expect(expr, ty), checker.bare_state);
+        let is_explained = || self.has_errors() || !self.catalog.spend(0);
+        assert!(
+            checked.is_some() || is_explained(),
+            "a clause is never dropped in silence"
+        );
+        (checked, bare_state)
     }
 
     pub fn predicate(&mut self, scope: Scope, place: Place, expr: &syntax::Expr) -> Option<Expr> {
@@ -132,7 +139,9 @@ impl Checker<'_, '_, '_> {
 
     /// `hint` is the type that literals without one take. The result may have another.
     fn check(&mut self, expr: &syntax::Expr, hint: Option<Type>) -> Option<Expr> {
-        self.lower.catalog.spend(1).then_some(())?;
+        // Finding suggestions for errors that will not be shown would only take time.
+        let is_hopeless = self.lower.found.len() > 100 * MAX_DIAGNOSTICS && self.lower.has_errors();
+        (self.lower.catalog.spend(1) && !is_hopeless).then_some(())?;
         let span = expr.span;
         let (kind, ty) = match &expr.kind {
             Syntax::Broken => None,

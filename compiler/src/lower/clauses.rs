@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gumbomon_model::{
-    Clause, Expr, ExprKind, Infoflow, PortKind, Role, Span, Thread, Type, Variable,
+    Clause, Expr, ExprKind, Infoflow, OracleKind, PortKind, Role, Span, Thread, Type, Variable,
 };
 
 use super::{Functions, Lower};
@@ -13,17 +13,6 @@ use crate::syntax::Name;
 use crate::syntax::contract::{self, Block, Entry, Keyword};
 use crate::syntax::tree::Id;
 use crate::table::{Mangled, Table};
-
-/// The GUMBOX functions that are not named after a clause or a port.
-const COMPOSITES: &[&str] = &[
-    "initialize_IEP_Guar",
-    "initialize_IEP_Post",
-    "compute_CEP_T_Assm",
-    "compute_CEP_Pre",
-    "compute_CEP_T_Guar",
-    "compute_CEP_T_Case",
-    "compute_CEP_Post",
-];
 
 /// Which entry point a clause is for.
 #[derive(Clone, Copy)]
@@ -181,44 +170,20 @@ impl<'t> Lower<'_, 't> {
     /// Clauses and `def`s share one module of GUMBOX functions.
     fn check_generated_names(&mut self, thread: &Thread, blocks: &[(Id, &'t Block)]) {
         let mut names = Mangled::default();
-        let mut claim = |name: String, span| names.claim(name, span, self.found);
-        for name in COMPOSITES {
-            claim((*name).to_owned(), thread.span);
-        }
-        let (mut ports, mut handlers) = (BTreeSet::new(), BTreeSet::new());
-        for clause in &thread.clauses {
-            let name = &clause.name;
-            let handler = clause.handler.map(|port| &thread.inputs[port]);
-            let section = handler.map_or("spec".to_owned(), |port| format!("handle_{}", port.name));
-            if let Some(port) = handler.filter(|port| handlers.insert(&port.name)) {
-                claim(format!("compute_CEP_Handler_{}_Guar", port.name), port.span);
-            }
-            let (kind, port) = match clause.role {
-                Role::IntegrationAssume(port) => ("Assm", &thread.inputs[port]),
-                Role::IntegrationGuarantee(port) => ("Guar", &thread.outputs[port]),
-                role => {
-                    let function = match role {
-                        Role::Initialize => format!("initialize_{name}"),
-                        Role::Assume => format!("compute_{section}_{name}_assume"),
-                        Role::Case if handler.is_none() => format!("compute_case_{name}"),
-                        Role::Case => format!("compute_{section}_{name}_case"),
-                        _ => format!("compute_{section}_{name}_guarantee"),
-                    };
-                    claim(function, clause.span);
-                    continue;
-                }
+        let mut oracles = thread.oracles();
+        // A composite's name is fixed, so the error goes to whatever took it.
+        oracles.sort_by_key(|oracle| oracle.kind != OracleKind::Composite);
+        for oracle in oracles {
+            let span = match oracle.kind {
+                OracleKind::Composite => thread.span,
+                _ => thread.clauses[oracle.clauses[0]].span,
             };
-            if ports.insert(&port.name) {
-                claim(format!("I_{kind}_{}", port.name), port.span);
-                if port.kind == PortKind::EventData {
-                    claim(format!("I_{kind}_Guard_{}", port.name), port.span);
-                }
-            }
+            names.claim(oracle.name, span, self.found);
         }
         let mut seen = BTreeSet::new();
         let functions = blocks.iter().flat_map(|(_, block)| &block.functions);
         for function in functions.filter(|function| seen.insert(&function.name.text)) {
-            claim(function.name.text.clone(), function.name.span);
+            names.claim(function.name.text.clone(), function.name.span, self.found);
         }
     }
 }

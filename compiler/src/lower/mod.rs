@@ -1,10 +1,12 @@
 //! Builds the typed form of one system.
 
+mod arrays;
 mod clauses;
 mod composition;
 mod connections;
-mod derived;
+mod frame;
 mod functions;
+mod invariants;
 mod order;
 mod thread;
 mod types;
@@ -168,9 +170,10 @@ impl<'t> Lower<'_, 't> {
         }
     }
 
-    fn has_errors(&self) -> bool {
+    pub fn has_errors(&self) -> bool {
         self.found
             .iter()
+            .rev()
             .any(|found| found.severity == Severity::Error)
     }
 

@@ -1,6 +1,9 @@
 //! A thread's ports, state and timing.
 
-use gumbomon_model::{IntType, Owner, Port, PortKind, Protocol, Thread, ThreadId, Type, Variable};
+use gumbomon_model::{
+    Expr, ExprKind, IntType, Owner, Port, PortKind, Protocol, Span, Thread, ThreadId, Type,
+    Variable,
+};
 
 use super::Lower;
 use crate::Diagnostic;
@@ -77,7 +80,7 @@ impl<'t> Lower<'_, 't> {
         }
         let mut parameters = Mangled::default();
         for variable in thread.variables() {
-            let span = super::derived::declared_at(&thread, variable);
+            let span = declared_at(&thread, variable);
             parameters.claim(thread.parameter(variable), span, self.found);
         }
         let id = self.model.threads.len();
@@ -179,5 +182,21 @@ impl<'t> Lower<'_, 't> {
             span: name.span,
         };
         Some((port, is_input))
+    }
+}
+
+pub fn declared_at(thread: &Thread, variable: Variable) -> Span {
+    match variable {
+        Variable::Pre(index) | Variable::Post(index) => thread.state[index].span,
+        _ => thread.port(variable).map_or(thread.span, |port| port.span),
+    }
+}
+
+/// A variable, at its declaration.
+pub fn value(thread: &Thread, variable: Variable) -> Expr {
+    Expr {
+        kind: ExprKind::Variable(variable),
+        ty: thread.type_of(variable),
+        span: declared_at(thread, variable),
     }
 }

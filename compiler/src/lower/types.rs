@@ -2,16 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gumbomon_model::{
-    Field, Function, FunctionId, IntType, MAX_RANGE, Owner, Shape, Span, Type, TypeDef, TypeId,
-};
+use gumbomon_model::{Field, FunctionId, IntType, Shape, Span, Type, TypeDef};
 
 use super::Lower;
 use crate::Diagnostic;
-use crate::check::{Binding, Place, Scope};
 use crate::limits::{MAX_NESTING, MAX_TYPE_SCALARS};
-use crate::structure::{BYTES, COUNT, Member, Scoped, Space, View};
-use crate::syntax::contract::{Block, Clause, Section};
+use crate::structure::{BYTES, Member, Scoped, Space, View};
+use crate::syntax::contract::{Block, Clause};
 use crate::syntax::tree::{Category, Id, Kind, Value, ValueKind};
 use crate::syntax::{Dialect, Name, Path};
 use crate::table::{Mangled, Table};
@@ -28,24 +25,21 @@ const LAYOUT: &[&str] = &[
     "Number_Representation",
 ];
 
-/// The length of a string where the model declares none.
-const DEFAULT_STRING_LENGTH: u64 = 100;
-
 #[derive(Default)]
 pub struct Types<'t> {
-    /// By [`TypeId`].
+    /// By `TypeId`.
     pub facts: Vec<Facts>,
     known: HashMap<Id, Option<Type>>,
     /// The definitions that are being lowered, from the outermost.
     open: Vec<Id>,
     names: Mangled,
-    string: Option<Option<Type>>,
+    pub string: Option<Option<Type>>,
     opaque: Option<Type>,
     unbounded: HashSet<Type>,
     /// Arrays that are written in place, by the declaration and the number of dimensions inside.
-    anonymous: HashMap<(Id, usize), Type>,
+    pub anonymous: HashMap<(Id, usize), Type>,
     /// Invariants wait until every library function that they may call is declared.
-    unchecked: Vec<(FunctionId, Id, &'t Block, &'t Clause)>,
+    pub unchecked: Vec<(FunctionId, Id, &'t Block, &'t Clause)>,
 }
 
 pub struct Facts {
@@ -58,10 +52,9 @@ pub struct Facts {
 }
 
 /// What a type is called in Rust and in the model, and where.
-#[derive(Clone)]
-struct Title {
+pub struct Title {
     package: String,
-    name: String,
+    pub name: String,
     written: String,
     span: Span,
 }
@@ -108,35 +101,7 @@ impl<'t> Lower<'_, 't> {
         self.types.opaque
     }
 
-    /// HAMR gives every string the greatest length that the model declares, and a terminator.
-    pub fn string(&mut self, span: Span) -> Option<Type> {
-        if let Some(known) = self.types.string {
-            return known;
-        }
-        let catalog = self.catalog;
-        let declared = catalog.definitions.iter().filter_map(|&id| {
-            let view = catalog.view(id);
-            if self.representation(&view) != Some(Category::String) {
-                return None;
-            }
-            let length = self
-                .dimensions(&view)
-                .first()
-                .map(|&size| catalog.quantity(size, &COUNT));
-            length.or_else(|| Some(catalog.quantity(catalog.property(&view, "Data_Size")?, &BYTES)))
-        });
-        let lengths: Vec<_> = declared.collect();
-        let longest = lengths
-            .into_iter()
-            .filter_map(|length| self.report(length))
-            .max();
-        let length = longest.unwrap_or(DEFAULT_STRING_LENGTH).saturating_add(1);
-        let shape = self.array(Type::Int(IntType::U8), length, span);
-        let string = shape.and_then(|shape| self.add(Title::standard("String", span), shape));
-        *self.types.string.insert(string)
-    }
-
-    fn defined_type(&mut self, id: Id, used_at: Span) -> Option<Type> {
+    pub(super) fn defined_type(&mut self, id: Id, used_at: Span) -> Option<Type> {
         if let Some(&known) = self.types.known.get(&id) {
             return known;
         }
@@ -164,7 +129,7 @@ impl<'t> Lower<'_, 't> {
     }
 
     /// A data type's category, which AADL gives as a property.
-    fn representation(&self, view: &View<'t>) -> Option<Category> {
+    pub(super) fn representation(&self, view: &View<'t>) -> Option<Category> {
         let property = |name| self.catalog.property(view, name);
         let literal = |name| property(name).map(Scoped::literal).unwrap_or_default();
         let size = property("Data_Size").and_then(|size| self.catalog.quantity(size, &BYTES).ok());
@@ -287,7 +252,7 @@ impl<'t> Lower<'_, 't> {
     }
 
     /// A type that is written in place is named after the definition that it is in.
-    fn title(&self, id: Id, span: Span) -> Title {
+    pub(super) fn title(&self, id: Id, span: Span) -> Title {
         let tree = self.tree;
         let inside = tree
             .outwards(id)
@@ -352,7 +317,7 @@ impl<'t> Lower<'_, 't> {
         fields.into_iter().map(field).collect()
     }
 
-    fn classifier(&mut self, value: Scoped<'t>) -> Option<Type> {
+    pub(super) fn classifier(&mut self, value: Scoped<'t>) -> Option<Type> {
         match value.path() {
             Some(path) => self.named_type(value.scope, path),
             None => self.error(value.value.span, "expected `classifier (Type)`"),
@@ -396,66 +361,7 @@ impl<'t> Lower<'_, 't> {
         Some(names.into_iter().map(|name| name.text).collect())
     }
 
-    fn dimensions(&self, view: &View<'t>) -> Vec<Scoped<'t>> {
-        let sizes = self.catalog.property(view, "Dimension");
-        let sizes = sizes.or_else(|| self.catalog.property(view, "Dimensions"));
-        sizes.map(Scoped::items).unwrap_or_default()
-    }
-
-    fn declared_array(&mut self, view: &View<'t>, id: Id, span: Span) -> Option<Shape> {
-        let base = self.catalog.property(view, "Base_Type").map(Scoped::items);
-        let element = match (base.as_deref(), view.member("Base_Type")) {
-            (Some(&[base]), _) => self.classifier(base),
-            (None, Some(member)) => self.member_type(view, member),
-            _ => self.error(span, "an array needs one `Base_Type`"),
-        };
-        let sizes = self.dimensions(view);
-        let Some((&size, inner)) = sizes.split_first() else {
-            return self.error(span, "an array needs a dimension");
-        };
-        let kind = self.catalog.property(view, "Array_Size_Kind");
-        if let Some(kind) = kind.filter(|kind| kind.literal() != "fixed") {
-            let message = "this array is taken to have exactly as many elements as its dimension";
-            self.found
-                .push(Diagnostic::warning(span, message).related(kind.value.span, "not `Fixed`"));
-        }
-        let element = self.anonymous_array(id, element?, inner)?;
-        self.sized_array(element, size)
-    }
-
-    /// `element` in one array for each of `sizes`, named after the declaration that they are in.
-    fn anonymous_array(&mut self, id: Id, element: Type, sizes: &[Scoped<'t>]) -> Option<Type> {
-        let mut levels = sizes.iter().rev().enumerate();
-        levels.try_fold(element, |element, (level, &size)| {
-            if let Some(&known) = self.types.anonymous.get(&(id, level)) {
-                return Some(known);
-            }
-            let mut title = self.title(id, size.value.span);
-            title.name += &format!("_Array{}", level + 1);
-            let shape = self.sized_array(element, size)?;
-            let array = self.add(title, shape)?;
-            self.types.anonymous.insert((id, level), array);
-            Some(array)
-        })
-    }
-
-    fn sized_array(&mut self, element: Type, size: Scoped<'t>) -> Option<Shape> {
-        if let ValueKind::Range(_) = size.value.kind {
-            return self.error(size.value.span, "an array needs one fixed length");
-        }
-        let length = self.report(self.catalog.quantity(size, &COUNT))?;
-        self.array(element, length, size.value.span)
-    }
-
-    fn array(&mut self, element: Type, length: u64, span: Span) -> Option<Shape> {
-        if !(1..=MAX_RANGE).contains(&length) {
-            return self.error(span, format!("an array has from 1 to {MAX_RANGE} elements"));
-        }
-        let length = length as usize;
-        Some(Shape::Array { element, length })
-    }
-
-    fn add(&mut self, title: Title, shape: Shape) -> Option<Type> {
+    pub(super) fn add(&mut self, title: Title, shape: Shape) -> Option<Type> {
         let Title {
             package,
             name,
@@ -534,67 +440,10 @@ impl<'t> Lower<'_, 't> {
         });
         Some(Type::Named(self.model.types.len() - 1))
     }
-
-    /// Declares the invariants of the type that was added last.
-    fn declare_invariants(&mut self, blocks: &[(Id, &'t Block)]) {
-        self.accept(blocks, "a data type", &[Section::Invariants]);
-        let ty: TypeId = self.model.types.len() - 1;
-        let mut names = Table::new(self.dialect);
-        for &(owner, block) in blocks {
-            for clause in &block.invariants {
-                names.declare(&clause.name, (), self.found);
-                let id = self.model.functions.len();
-                let value = Field {
-                    name: "value".to_owned(),
-                    ty: Type::Named(ty),
-                    span: self.model.types[ty].span,
-                };
-                self.model.functions.push(Function {
-                    name: clause.name.text.clone(),
-                    owner: Owner::Invariant(ty),
-                    text: clause.text.clone(),
-                    params: vec![value],
-                    returns: Type::Bool,
-                    body: None,
-                    span: clause.span,
-                });
-                self.model.types[ty].invariants.push(id);
-                self.types.facts[ty].invariants.insert(id);
-                self.types.unchecked.push((id, owner, block, clause));
-            }
-        }
-    }
-
-    /// Checks the bodies of all invariants, even those of types that no thread uses.
-    pub(super) fn check_invariants(&mut self) {
-        let (catalog, tree) = (self.catalog, self.tree);
-        for &id in &catalog.definitions {
-            let has_invariants = tree[id]
-                .blocks
-                .iter()
-                .any(|block| !block.invariants.is_empty());
-            let is_data = matches!(
-                catalog.lineage(id).category(tree),
-                None | Some(Category::Data | Category::Array | Category::Enum)
-            );
-            let is_due = !self.translated.contains(&id) && tree.dialect(id) == self.dialect;
-            if has_invariants && is_data && is_due {
-                self.defined_type(id, tree[id].name.span);
-            }
-        }
-        let functions = Table::new(self.dialect);
-        while let Some((id, owner, block, clause)) = self.types.unchecked.pop() {
-            let ty = self.model.functions[id].params[0].ty;
-            let values = Table::<Binding>::new(self.dialect);
-            let scope = Scope::new(owner, block, &values, &functions);
-            self.model.functions[id].body =
-                self.predicate(scope, Place::Invariant(ty), &clause.body);
-        }
-    }
 }
 
 impl Title {
-    fn standard(name: &str, span: Span) -> Title {
+    pub(super) fn standard(name: &str, span: Span) -> Title {
         Title {
             package: "Base_Types".to_owned(),
             name: name.to_owned(),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::view::Lineage;
-use crate::limits::{MAX_EXPANSION, MAX_NESTING};
+use crate::limits::{MAX_DIAGNOSTICS, MAX_EXPANSION, MAX_NESTING};
 use crate::syntax::tree::{Id, Kind, Reach, Tree};
 use crate::syntax::{Dialect, Name, Path};
 use crate::table::declared_twice;
@@ -38,6 +38,8 @@ pub struct Catalog<'t> {
     imports: HashMap<Id, Vec<Opened>>,
     pub(super) lineages: RefCell<HashMap<Id, Rc<Lineage>>>,
     spent: Cell<usize>,
+    /// How many names were not found.
+    misses: Cell<usize>,
 }
 
 impl<'t> Catalog<'t> {
@@ -50,6 +52,7 @@ impl<'t> Catalog<'t> {
             imports: HashMap::new(),
             lineages: RefCell::default(),
             spent: Cell::new(0),
+            misses: Cell::new(0),
         };
         for id in 0..builtins {
             catalog.enter(id, found);
@@ -242,11 +245,14 @@ impl<'t> Catalog<'t> {
         let written = &path.last().text;
         let message = format!("there is no definition `{}`", path.join("::"));
         let error = Diagnostic::error(path.span(), message);
+        // Many errors in a large model must not take quadratic time.
+        if self.misses.replace(self.misses.get() + 1) > 10 * MAX_DIAGNOSTICS {
+            return error;
+        }
         let name = |id: &Id| &self.tree[*id].name.text;
         let builtins = &self.tree[self.builtins].children;
         let all = builtins.iter().chain(&self.definitions);
-        // Bounded, so that many errors in a large model do not take quadratic time.
-        match all.clone().take(2000).find(|id| name(id) == written) {
+        match all.clone().find(|id| name(id) == written) {
             Some(&id) if self.is_builtin(id) => error.help(format!("did you mean `{written}`?")),
             Some(&id) => error.help(format!("did you mean `{}`?", self.tree.qualified(id))),
             None => error.suggest(written, all.map(name)),

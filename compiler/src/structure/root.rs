@@ -83,7 +83,13 @@ fn is_system(catalog: &Catalog, id: Id) -> bool {
     let could_be = match lineage.category(tree) {
         Some(category) => category == Category::System,
         // A misspelt `:> System` is to be reported, not to make the system vanish.
-        None => lineage.problem.is_some() && is_bound(catalog, id),
+        None => {
+            lineage.problem.is_some()
+                && lineage
+                    .elements
+                    .iter()
+                    .any(|&id| has_component(catalog, id))
+        }
     };
     could_be && is_concrete && !tree[id].is_abstract
 }
@@ -113,9 +119,12 @@ fn outermost<'t>(catalog: &Catalog<'t>, systems: impl Iterator<Item = Id>) -> Ve
         }
     }
     roots.retain(|instances| !instances.root.is_some_and(|id| inner.contains(&id)));
-    // A system that is broken and has no thread is no rival to one that has.
-    if roots.iter().any(|root| root.threads().next().is_some()) {
-        roots.retain(|root| root.threads().next().is_some());
+    // Until its errors are mended, there is no telling whether a system without threads is a rival.
+    if let Some(broken) = roots
+        .iter()
+        .position(|root| root.threads().next().is_none())
+    {
+        return vec![roots.swap_remove(broken)];
     }
     roots
 }
@@ -184,4 +193,13 @@ fn lone_threads<'t>(catalog: &Catalog<'t>) -> Instances<'t> {
         }
     }
     instances
+}
+
+fn has_component(catalog: &Catalog, id: Id) -> bool {
+    use Category::*;
+    catalog.tree[id].children.iter().any(|&child| {
+        let category = catalog.lineage(child).category(catalog.tree);
+        catalog.tree[child].kind == Kind::Part
+            && matches!(category, Some(System | Container | Thread))
+    })
 }

@@ -171,7 +171,8 @@ fn renames(p: &mut Cursor, tree: &mut Tree, package: Id) -> Parsed<()> {
 }
 
 fn annex(p: &mut Cursor, tree: &mut Tree, owner: Id) -> Parsed<()> {
-    p.name()?;
+    let language = p.name()?;
+    gumbo::warn_if_misspelt(p, &language.text, language.span);
     let is_gumbo = p.peek().kind == Token::Gumbo;
     if is_gumbo {
         tree[owner].blocks.push(gumbo::block(p));
@@ -239,11 +240,18 @@ fn section(p: &mut Cursor, tree: &mut Tree, owner: Id, item: Item) {
     let is_over = |p: &Cursor| {
         p.at_end()
             || p.at_any(&["end", "annex", "inverse"])
-            || SECTIONS.iter().any(|(words, _)| p.at(words[0]))
+            || SECTIONS
+                .iter()
+                .any(|(words, _)| p.at(words[0]) && !p.is(1, ":"))
     };
     while !is_over(p) {
         if p.eat(";") || p.eat_all(&["none", ";"]) {
             continue;
+        }
+        // A skipped item that is named like a section would stop at its own name.
+        if p.at_any(AFTER_ITEM) {
+            p.expected("a name that is not reserved");
+            return p.give_up();
         }
         if item(p, tree, owner).is_err() {
             p.skip_to(AFTER_ITEM);

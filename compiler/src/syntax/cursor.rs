@@ -137,7 +137,7 @@ impl<'s, 'd> Cursor<'s, 'd> {
         let repeats = self
             .found
             .last()
-            .is_some_and(|last| last.span == error.span);
+            .is_some_and(|last| last.span == error.span && last.severity == error.severity);
         if !self.gave_up && !repeats {
             self.found.push(error);
         }

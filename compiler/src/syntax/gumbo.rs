@@ -39,12 +39,21 @@ pub fn block(outer: &mut Cursor) -> Block {
     while !p.at_end() {
         let start = p.position;
         if item(p, &mut block).is_err() {
-            block.damaged = true;
+            let section = block.sections.last().map(|&(section, _)| section);
+            block.damaged |= matches!(section, None | Some(Section::State | Section::Functions));
             recover(p, start);
         }
     }
     block.damaged |= p.gave_up;
     block
+}
+
+/// Warns of another language's block whose name looks like a slip, since it is passed over.
+pub fn warn_if_misspelt(p: &mut Cursor, language: &str, span: Span) {
+    if strsim::osa_distance(&language.to_ascii_uppercase(), "GUMBO") == 1 {
+        let warning = Diagnostic::warning(span, format!("a block of `{language}` is skipped"));
+        p.found.push(warning.help("did you mean `GUMBO`?"));
+    }
 }
 
 /// No word is reserved, so what follows one tells whether it is a keyword.
@@ -56,7 +65,7 @@ fn section_at(p: &Cursor) -> Option<Section> {
 
 /// Whether a clause or function certainly begins here.
 pub fn at_clause(p: &Cursor) -> bool {
-    let is_named = p.is(2, ":") || p.ahead(2).kind == Kind::Text;
+    let is_named = p.is(2, ":") || (p.ahead(2).kind == Kind::Text && p.is(3, ":"));
     p.is_name(1) && ((p.at_any(ITEMS) && is_named) || (p.at("def") && p.is(2, "(")))
 }
 
@@ -157,7 +166,7 @@ fn item(p: &mut Cursor, block: &mut Block) -> Parsed<()> {
             while !p.at_end() && section_at(p).is_none() && section != Some(Section::Compute) {
                 p.advance();
             }
-            block.damaged = true;
+            block.damaged |= section != Some(Section::Compute);
             return if section_at(p).is_some() {
                 Ok(())
             } else {
@@ -367,8 +376,9 @@ fn sequence(p: &mut Cursor) -> Parsed<Vec<Step>> {
     p.expect("{")?;
     let mut steps = Vec::new();
     while !p.eat("}") {
+        let is_braced = p.is(1, "{");
         steps.extend(step(p)?);
-        if !p.at("}") {
+        if !p.eat(";") && !p.at("}") && !is_braced {
             p.expect(";")?;
         }
     }

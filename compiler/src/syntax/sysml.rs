@@ -183,7 +183,7 @@ fn member(p: &mut Cursor, tree: &mut Tree, owner: Id) -> Parsed<()> {
         }
     }
     // These words are reserved, but an enumerator may be spelt like one all the same.
-    let is_keyword = !p.is(1, ";") && !p.is(1, ":");
+    let is_keyword = p.ahead(1).after_comment || !(p.is(1, ";") || p.is(1, ":"));
     if p.eat(";") {
         Ok(())
     } else if p.eat("package") {
@@ -255,6 +255,9 @@ fn annotation(p: &mut Cursor, tree: &mut Tree, owner: Id) -> Parsed<()> {
     loop {
         let token = p.advance();
         let is_gumbo = token.text.eq_ignore_ascii_case("\"gumbo\"");
+        if token.kind == Token::Text {
+            gumbo::warn_if_misspelt(p, token.text.trim_matches('"'), token.span);
+        }
         if p.peek().kind == Token::Gumbo {
             tree[owner].blocks.push(gumbo::block(p));
             return Ok(());

@@ -1,0 +1,5 @@
+package P {
+    part def T :> Thread {
+        language "GUMBO" /*{ compute guarantee g: true; */
+    }
+}
