@@ -11,6 +11,8 @@ pub enum Exit {
     Findings = 1,
     /// Data was lost, the monitor fell silent, or something could not be checked.
     Inconclusive = 3,
+    /// What a shell reports for a process that Ctrl-C ended.
+    Interrupted = 130,
 }
 
 /// What a shell reports for a process that `SIGPIPE` ended.

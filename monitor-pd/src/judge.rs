@@ -3,7 +3,7 @@
 //! Everything here is inlined with one thread's table as a constant, so it compiles to straight-line
 //! code. Anything unusual goes to `investigate`, of which there is one copy for all threads.
 
-use gumbomon_oracle::{Contract, Truth, Verdicts};
+use gumbomon_oracle::{Cells, Contract, Truth, Verdicts};
 use gumbomon_probe::{Entry, Snapshot};
 use gumbomon_protocol::inbox::Inbox;
 use gumbomon_protocol::record::Kind;
@@ -235,4 +235,10 @@ pub(crate) fn advance<S: System>(cells: &mut [u32], thread: &Thread) {
     for link in thread.links {
         link.send(cells);
     }
+}
+
+/// The value at an offset of the monitor's cells, for an assertion.
+#[inline(always)]
+pub fn at<T: Cells>(cells: &[u32], offset: usize) -> Option<T> {
+    T::read(cells.get(offset..)?)
 }

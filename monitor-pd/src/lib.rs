@@ -25,6 +25,7 @@ use gumbomon_protocol::record::{Record, Stage, Totals};
 use gumbomon_protocol::settings::Reporting;
 use gumbomon_protocol::tables::{Array, Tables, Thread};
 
+pub use crate::judge::at;
 use crate::reporter::Reporter;
 
 /// The generated side of the monitor.

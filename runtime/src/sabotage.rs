@@ -198,7 +198,7 @@ impl<C: Contract> Saboteur<C> {
 
     /// Runs once the dispatcher has its answer, and so beside the monitor if that has another core.
     pub fn after(&mut self) {
-        if injected!("scribble") && self.thread.remote {
+        if injected!("scribble") && self.thread.remote && cfg!(target_os = "none") {
             let end = seam::now_us() + self.thread.budget_us / 8;
             while seam::now_us() < end {
                 self.scribble(1);

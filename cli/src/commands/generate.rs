@@ -7,6 +7,9 @@ use anyhow::{Context, anyhow};
 use gumbomon_codegen::files::{self, Files};
 use gumbomon_codegen::{Error, Options, Unchecked, oracles, runtime_files, unchecked};
 use gumbomon_model::Model;
+use gumbomon_project::Project;
+use gumbomon_project::generate::{GENERATED, project_files};
+use gumbomon_project::plan::Plan;
 
 use super::load;
 use crate::exit::Exit;
@@ -14,27 +17,33 @@ use crate::exit::Exit;
 /// Compile a model's contracts to a Rust crate of oracles
 #[derive(clap::Args)]
 pub struct Args {
-    /// The model's files or folders
+    /// The model's files or folders, or a project
     #[arg(required = true)]
     model: Vec<PathBuf>,
-    /// The folder of the crate
+    /// The folder of the crate. Without it, a project's generated folder is brought up to date
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    out: Option<PathBuf>,
     /// Write nothing; list the files that are out of date, and exit with status 1 if there are any
     #[arg(long)]
     check: bool,
     /// The root system, where the model has several
-    #[arg(long)]
+    #[arg(long, requires = "out")]
     system: Option<String>,
     /// A Rust file with the body of each spec function f, as f__developer_gumbox
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", requires = "out")]
     specs: Option<PathBuf>,
     /// Take Boolean spec functions that have no body as true
-    #[arg(long)]
+    #[arg(long, requires = "out")]
     spec_true: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Exit> {
+    let Some(out) = &args.out else {
+        return match args.model.as_slice() {
+            [dir] if Project::is_at(dir) => project(dir, args.check),
+            _ => Err(anyhow!("say where the oracles go, with --out DIR")),
+        };
+    };
     let root = gumbomon_compiler::Options {
         system: args.system,
         thread: None,
@@ -61,7 +70,18 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
             .map(|(path, text)| (runtime.join(path), text)),
     );
     warn_unchecked(&model, &unchecked(&model, &options)?)?;
-    deliver(&args.out, &files, args.check)
+    deliver(out, &files, args.check)
+}
+
+pub fn project(dir: &Path, check: bool) -> anyhow::Result<Exit> {
+    let project = Project::load(dir)?;
+    let model = super::build::model_of(&project, None)?;
+    let plan = Plan::new(&project, &model, &Default::default())?;
+    let (mut files, unchecked) = project_files(&project, &plan)?;
+    warn_unchecked(&model, &unchecked)?;
+    // The copy of the run time is not under version control, so a fresh checkout lacks it.
+    files.retain(|path, _| !(check && path.starts_with("runtime")));
+    deliver(&dir.join(GENERATED), &files, check)
 }
 
 /// Lists what cannot be judged for want of a spec function's body.

@@ -1,0 +1,1 @@
+//! Adds the monitor to an existing Microkit system.

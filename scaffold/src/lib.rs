@@ -1,0 +1,1 @@
+//! Makes a new project, from a model or an example.
