@@ -11,6 +11,7 @@ mod names;
 mod print;
 mod sharing;
 mod specs;
+mod survey;
 mod threads;
 mod translate;
 mod types;

@@ -2,6 +2,7 @@
 //!
 //! Values are drawn as cells: those of the state, then those of the inputs. A place is a bit offset
 //! into them. A draw that breaks an assumption is repaired by drawing again what that one reads.
+//! Most draws are then steered towards the antecedent of some guarantee.
 
 use std::fmt;
 use std::ops::Range;
@@ -19,6 +20,10 @@ use crate::harness::{Broken, Tested};
 /// How many changes are tried to bring one draw within the assumptions.
 const REPAIRS: usize = 2000;
 
+/// How many times a draw is steered before it is left as it was, and how many goals each time.
+const STEERINGS: usize = 8;
+const GOALS: usize = 1000;
+
 /// How a type lies in cells.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layout {
@@ -34,6 +39,16 @@ pub enum Layout {
     Optional(&'static Layout),
 }
 
+/// A condition to steer towards. A sum is of the numbers at some places, each with a factor.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal {
+    /// By their indices in [`Domain::goals`].
+    All(&'static [usize]),
+    Any(&'static [usize]),
+    Equal(&'static [(usize, i128)], i128),
+    AtLeast(&'static [(usize, i128)], i128),
+}
+
 /// What a contract says about the values worth trying.
 pub struct Domain {
     /// The state variables, then the inputs.
@@ -45,6 +60,9 @@ pub struct Domain {
     pub boundaries: &'static [(usize, &'static [i128])],
     /// For each assumption, in order, the places that it reads.
     pub reads: &'static [(usize, &'static [Range<usize>])],
+    pub goals: &'static [Goal],
+    /// The goals that are antecedents of guarantees.
+    pub targets: &'static [usize],
 }
 
 /// One number among the cells.
@@ -221,6 +239,53 @@ impl<C: Tested> Dispatches<C> {
         drawn.unwrap_or_else(|| dice.between(low, high))
     }
 
+    /// Meets a goal's comparisons one after another, and half of the time misses one narrowly.
+    fn steer(&self, goal: usize, cells: &mut [u32], dice: &mut Dice) {
+        let (mut pending, mut involved) = (vec![goal], Vec::new());
+        for _ in 0..GOALS {
+            let Some(goal) = pending.pop() else { break };
+            match C::DOMAIN.goals[goal] {
+                Goal::All(parts) => pending.extend(parts.iter().rev()),
+                Goal::Any(parts) => pending.extend(dice.pick(parts)),
+                goal @ (Goal::Equal(terms, bound) | Goal::AtLeast(terms, bound)) => {
+                    let leaf =
+                        |place| self.leaves[self.leaves.partition_point(|l| l.place < place)];
+                    let mut terms: Vec<_> = terms
+                        .iter()
+                        .map(|&(place, factor)| (leaf(place), factor))
+                        .collect();
+                    let first = dice.next() as usize % terms.len();
+                    terms.rotate_left(first);
+                    terms.sort_by_key(|(_, factor)| -factor.abs());
+                    let drawn = terms.iter().filter(|term| term.0.place >= self.start());
+                    involved.extend(drawn.clone().map(|term| term.0));
+                    let shortfall = |cells: &[u32]| {
+                        bound
+                            - terms
+                                .iter()
+                                .map(|(leaf, factor)| leaf.get(cells) * factor)
+                                .sum::<i128>()
+                    };
+                    if matches!(goal, Goal::AtLeast(..)) && shortfall(cells) <= 0 {
+                        continue;
+                    }
+                    // The bytes of a wider number are set from the most significant down.
+                    if terms[0].1.abs() > 1 {
+                        drawn.clone().for_each(|(leaf, _)| leaf.set(cells, 0));
+                    }
+                    for (leaf, factor) in drawn {
+                        let value = leaf.get(cells) + shortfall(cells) / factor;
+                        leaf.set(cells, value);
+                    }
+                }
+            }
+        }
+        if let (Some(leaf), step @ (-1 | 1)) = (dice.pick(&involved), dice.between(-1, 2)) {
+            let value = leaf.get(cells) + step;
+            leaf.set(cells, value);
+        }
+    }
+
     /// Changes something that a broken assumption reads. False if none reads anything drawn.
     fn change(&self, broken: &Broken, cells: &mut [u32], dice: &mut Dice) -> bool {
         let reads = |&(clause, _): &(usize, bool)| {
@@ -276,6 +341,19 @@ impl<C: Tested> Strategy for Dispatches<C> {
             let remaining = broken::<C>(&changed);
             if remaining.0.len() <= faults.0.len() {
                 (cells, faults) = (changed, remaining);
+            }
+        }
+        if let Some(&target) = dice
+            .pick(C::DOMAIN.targets)
+            .filter(|_| dice.between(0, 3) > 0)
+        {
+            let mut tries = (0..STEERINGS).map(|_| {
+                let mut steered = cells.clone();
+                self.steer(target, &mut steered, &mut dice);
+                steered
+            });
+            if let Some(steered) = tries.find(|steered| broken::<C>(steered).0.is_empty()) {
+                cells = steered;
             }
         }
         Ok(Draw {

@@ -66,6 +66,23 @@ package Kitchen {
         }*/
     }
 
+    part def Remote :> Thread {
+        port frame : EventDataPort { in :>> type : History; }
+        out port start : EventPort;
+        attribute :>> Dispatch_Protocol = Periodic;
+        attribute :>> Period = 100 [ms];
+
+        language "GUMBO" /*{
+            functions
+                def word(high: Base_Types::Unsigned_8, low: Base_Types::Unsigned_8): Base_Types::Unsigned_16 :=
+                    high.toU16 * 256 [u16] + low.toU16;
+            compute
+                guarantee Starts:
+                    (HasEvent(frame) and word(frame#(3), frame#(4)) == 51966 [u16] and
+                     ((10 .. 19) -> forAll { in i; frame#(i) == frame#(i + 10) })) implies MustSend(start);
+        }*/
+    }
+
     part def Stuck :> Thread {
         port level : DataPort { in :>> type : Base_Types::Integer_32; }
         attribute :>> Dispatch_Protocol = Periodic;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use gumbomon_codegen::Options;
 use gumbomon_model::random::{self, Rng};
-use gumbomon_model::{Evaluator, Model, Thread, Values};
+use gumbomon_model::{Evaluator, Model, Shape, Thread, Values};
 
 use crate::driver::{self, Entry};
 use crate::scratch::{Scratch, succeed};
@@ -131,4 +131,61 @@ fn random_contracts_mean_the_same_compiled() {
     for verdict in [":Some(true)", ":Some(false)", ":None", "malformed"] {
         assert!(printed.matches(verdict).count() > 20, "{verdict} is rare");
     }
+}
+
+#[test]
+fn any_name_has_a_rust_form() {
+    let mut model = random::model(1, 40);
+    let odd = [
+        "type",
+        "self",
+        "gen",
+        "None",
+        "température",
+        "two words",
+        "_",
+        "1st",
+        "logic",
+        "i",
+    ];
+    let rename = |names: Vec<&mut String>| {
+        (names.into_iter().zip(odd)).for_each(|(name, odd)| *name = odd.into());
+    };
+    rename(
+        model
+            .functions
+            .iter_mut()
+            .take(3)
+            .map(|f| &mut f.name)
+            .collect(),
+    );
+    for function in &mut model.functions {
+        rename(
+            function
+                .params
+                .iter_mut()
+                .map(|param| &mut param.name)
+                .collect(),
+        );
+    }
+    for (def, name) in model.types.iter_mut().zip(odd) {
+        (def.package, def.name) = ("core".into(), name.into());
+        match &mut def.shape {
+            Shape::Enum(names) => rename(names.iter_mut().collect()),
+            Shape::Struct(fields) => rename(fields.iter_mut().map(|f| &mut f.name).collect()),
+            Shape::Array { .. } => {}
+        }
+    }
+    let thread = &mut model.threads[0];
+    thread.name = "fühler".into();
+    let ports = thread.inputs.iter_mut().chain(&mut thread.outputs);
+    rename(ports.map(|port| &mut port.name).collect());
+    for (variable, name) in thread.state.iter_mut().zip(["None", "g3", "i"]) {
+        variable.name = name.into();
+    }
+    thread
+        .clauses
+        .iter_mut()
+        .for_each(|clause| clause.text = "\u{202e}\r\t*/ \0 ``` \\".into());
+    compare("names", &[Subject::random("names", model, 40)], "");
 }

@@ -88,6 +88,14 @@ fn a_bug_that_needs_many_dispatches_is_found() {
     );
 }
 
+#[test]
+fn an_antecedent_that_chance_would_miss_is_reached() {
+    use oracles::Remote::{Inputs, Outputs, State, harness};
+    let compute = |_: &mut State, _: &Inputs| Outputs { start: None };
+    let result = harness::check(Default::default, compute);
+    fails(result, &["Starts is false", "[0, 0, 0, 202, 254, 0,"]);
+}
+
 fn probe(raw: i32, degrees: i32) -> String {
     let compute = |_: &mut Probe::State, _: &Probe::Inputs| Probe::Outputs {
         temp: Temp { degrees },

@@ -39,5 +39,5 @@ fn the_harness_finds_seeded_bugs() {
     scratch.add("unsupplied", &model, Options::default());
     scratch.write(include_str!("components.rs"), &["testing"]);
     let printed = succeed(&mut scratch.cargo(&["test", "--package=driver", "--package=oracles"]));
-    assert!(printed.contains("13 passed"), "{printed}");
+    assert!(printed.contains("14 passed"), "{printed}");
 }
