@@ -253,9 +253,9 @@ fn section(p: &mut Cursor, tree: &mut Tree, owner: Id, item: Item) {
             p.expected("a name that is not reserved");
             return p.give_up();
         }
-        if item(p, tree, owner).is_err() {
-            p.skip_to(AFTER_ITEM);
-        } else if p.expect(";").is_err() && !is_over(p) && !p.is(1, ":") {
+        let is_lost = item(p, tree, owner).is_err()
+            || (p.expect(";").is_err() && !is_over(p) && !p.is(1, ":"));
+        if is_lost {
             p.skip_to(AFTER_ITEM);
         }
     }

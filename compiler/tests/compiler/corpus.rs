@@ -19,11 +19,10 @@ pub fn folder() -> Option<PathBuf> {
 
 fn folder_for(test: &str) -> Option<PathBuf> {
     if folder().is_none() {
-        writeln!(
+        let _ = writeln!(
             std::io::stderr(),
             "SKIPPED {test}: GUMBOMON_CORPUS is not set"
-        )
-        .unwrap();
+        );
     }
     folder()
 }

@@ -160,7 +160,7 @@ fn fuzz(extension: &str) {
     if length.is_some() {
         let summary =
             format!("{extension}: {runs} mutants, {accepted} compiled, slowest {slowest:?}");
-        writeln!(std::io::stderr(), "{summary}").unwrap();
+        let _ = writeln!(std::io::stderr(), "{summary}");
     }
 }
 
