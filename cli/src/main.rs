@@ -6,11 +6,18 @@ mod follow;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  clean
+  1  findings, or a refuted obligation
+  2  bad usage or input
+  3  inconclusive: data lost, monitor silent, clauses unchecked or no solver";
 
 /// A GUMBO contract monitor for seL4.
 #[derive(Parser)]
-#[command(name = "gumbomon", version)]
+#[command(name = "gumbomon", version, after_help = EXIT_STATUS)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,6 +38,8 @@ enum Command {
     Attach(commands::attach::Args),
     Sdk(commands::sdk::Args),
     Doctor(commands::doctor::Args),
+    Completions(commands::manual::Completions),
+    Man(commands::manual::Man),
 }
 
 fn main() -> ExitCode {
@@ -48,5 +57,7 @@ fn main() -> ExitCode {
         Command::Attach(args) => commands::attach::run(args),
         Command::Sdk(args) => commands::sdk::run(args),
         Command::Doctor(args) => commands::doctor::run(args),
+        Command::Completions(args) => commands::manual::completions(args, Cli::command()),
+        Command::Man(args) => commands::manual::man(args, Cli::command()),
     })
 }

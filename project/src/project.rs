@@ -143,7 +143,11 @@ impl Project {
         let named = self
             .thread_config(thread)
             .and_then(|config| config.module.as_ref());
-        gumbomon_codegen::ident(named.map_or(thread, |module| module.get_ref())).to_string()
+        match named.map(|module| module.get_ref()) {
+            // Cargo has its own use for files of these names.
+            None if ["lib", "main"].contains(&thread) => format!("{thread}_thread"),
+            named => gumbomon_codegen::ident(named.map_or(thread, |name| name)).to_string(),
+        }
     }
 
     /// The file of that module, whether or not it exists.

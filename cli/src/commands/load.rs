@@ -5,11 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use gumbomon_compiler::{Options, compile, read};
-use gumbomon_model::Model;
+use gumbomon_model::{Model, Source};
 
 /// Compiles files and folders as one model. Its warnings and errors go to standard error.
 pub fn model(paths: &[PathBuf], options: &Options) -> anyhow::Result<Model> {
-    let compiled = compile(read(paths)?, options);
+    sources(read(paths)?, options)
+}
+
+/// The same, for files that have been read.
+pub fn sources(sources: Vec<Source>, options: &Options) -> anyhow::Result<Model> {
+    let compiled = compile(sources, options);
     // The stream strips the colours where they are not wanted.
     write!(anstream::stderr(), "{}", compiled.diagnostics.render(true))?;
     compiled

@@ -8,6 +8,7 @@ pub mod eval;
 pub mod flash;
 pub mod generate;
 pub mod load;
+pub mod manual;
 pub mod new;
 pub mod replay;
 pub mod report;
