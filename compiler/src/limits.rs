@@ -3,6 +3,8 @@
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 /// Levels of brackets, operators, conditionals and quantifiers in one expression.
 pub const MAX_EXPRESSION_DEPTH: usize = 64;
+/// Quantifiers inside one another. Each is several levels of generated code.
+pub const MAX_QUANTIFIER_DEPTH: usize = 16;
 /// Levels of an expression together with the bodies of the functions that it calls.
 pub const MAX_EVALUATION_DEPTH: usize = 256;
 /// Levels of declarations, of components, of inheritance, of types and of a schema.

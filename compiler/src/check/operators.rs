@@ -5,7 +5,7 @@ use gumbomon_model::{BinaryOp, Expr, ExprKind, IntType, Quantified, Span, Type};
 use super::literals::{is_fractional, is_unbounded};
 use super::{Checker, INDEX, Typed, boolean, cast, is_integer, is_number};
 use crate::Diagnostic;
-use crate::limits::MAX_EXPRESSION_DEPTH;
+use crate::limits::{MAX_EXPRESSION_DEPTH, MAX_QUANTIFIER_DEPTH};
 use crate::syntax::contract::{self as syntax, Chain, ExprKind as Syntax, Infix, Prefix};
 
 /// Whether an expression is made of literals without a type, and so takes that of its context.
@@ -264,6 +264,11 @@ impl Checker<'_, '_, '_> {
     }
 
     pub(super) fn quantified(&mut self, written: &syntax::Quantified, span: Span) -> Option<Typed> {
+        if self.bound.len() == MAX_QUANTIFIER_DEPTH {
+            let message =
+                format!("quantifiers may be nested at most {MAX_QUANTIFIER_DEPTH} levels deep");
+            return self.lower.error(written.name.span, message);
+        }
         let [low, high] = [&written.low, &written.high].map(|bound| {
             let checked = self.check(bound, Some(INDEX))?;
             self.operand(checked, is_integer, "an integer")

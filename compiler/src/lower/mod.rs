@@ -70,6 +70,11 @@ pub fn model(catalog: &Catalog, options: &Options, found: &mut Vec<Diagnostic>) 
         let message = format!("the model expands to more than {MAX_EXPANSION} elements");
         lower.found.push(Diagnostic::error(None, message));
     }
+    // An empty export must not look like a model with nothing wrong in it.
+    if lower.model.threads.is_empty() && lower.model.functions.is_empty() && !lower.has_errors() {
+        let error = Diagnostic::error(None, "the model has no thread and no GUMBO library");
+        lower.found.push(error);
+    }
     if !choice.is_picked && !lower.has_errors() {
         lower.warn_of_unused_contracts();
     }

@@ -232,6 +232,8 @@ impl<'t> View<'t> {
             self.members.len() - 1
         });
         self.members[slot].0.push(id);
+        // What it redefines may be built in, and so not yet known by that name.
+        self.index.extend(renamed.map(|name| (key(name), slot)));
         if !element.name.text.is_empty() {
             self.index.insert(own_key, slot);
         }

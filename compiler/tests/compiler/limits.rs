@@ -39,26 +39,36 @@ fn assert_true(compiled: Compiled) {
 
 #[test]
 fn expressions() {
-    let shapes: [fn(usize) -> String; 7] = [
+    let shapes: [fn(usize) -> String; 6] = [
         |n| format!("{}true{}", "(".repeat(n), ")".repeat(n)),
         |n| format!("{}true", "not not ".repeat(n / 2)),
         |n| format!("{}true", "true implies ".repeat(n)),
         |n| format!("{}1 > 0", "1 + ".repeat(n)),
         |n| format!("({}1) > 0", "1 | ".repeat(n)),
         |n| format!("{}true", "if false ? false else ".repeat(n)),
-        |n| {
-            format!(
-                "{}true{}",
-                "(0 .. 0) -> forAll { i; ".repeat(n),
-                "}".repeat(n)
-            )
-        },
     ];
     for shape in shapes {
         assert_true(thread("", "", &shape(MAX_EXPRESSION_DEPTH - 2)));
         assert_refused(thread("", "", &shape(FAR)), "nested at most");
     }
     assert_true(thread("", "", &format!("{}true", "true & ".repeat(FAR))));
+}
+
+#[test]
+fn quantifiers() {
+    let nested = |n| {
+        format!(
+            "{}true{}",
+            "(0 .. 0) -> forAll { i; ".repeat(n),
+            "}".repeat(n)
+        )
+    };
+    assert_true(thread("", "", &nested(MAX_QUANTIFIER_DEPTH)));
+    assert_refused(
+        thread("", "", &nested(MAX_QUANTIFIER_DEPTH + 1)),
+        "quantifiers may be nested",
+    );
+    assert_refused(thread("", "", &nested(FAR)), "nested at most");
 }
 
 #[test]

@@ -19,7 +19,7 @@ package Plant {
     //* part def Hidden :> Thread { */ //******** a banner
     port def Feed :> EventDataPort { out :>> type : Sample; }
     abstract part def Base :> HAMR::Thread {
-        attribute redefines Period = Outer::fast;
+        attribute rate redefines Period = Outer::fast;
         language "GUMBO" /*{ state count: Base_Types::Unsigned_8; }*/
     }
     part def <src> Source :> Base {
