@@ -114,11 +114,10 @@ pub fn compare(workspace: &str, subjects: &[Subject], extra: &str) -> String {
         succeed(&mut scratch.cargo(&["build", "--bin=bare", "--release", "--target", BARE_METAL]));
     } else {
         let reason = format!("the Rust target {BARE_METAL} is not installed");
-        writeln!(
+        let _ = writeln!(
             std::io::stderr(),
             "SKIPPED the cross build of {workspace}: {reason}"
-        )
-        .unwrap();
+        );
     }
     printed
 }

@@ -17,11 +17,10 @@ use crate::driver::verdict;
 fn corpus(test: &str) -> Option<PathBuf> {
     let corpus = std::env::var_os("GUMBOMON_CORPUS").map(PathBuf::from);
     if corpus.is_none() {
-        writeln!(
+        let _ = writeln!(
             std::io::stderr(),
             "SKIPPED {test}: GUMBOMON_CORPUS is not set"
-        )
-        .unwrap();
+        );
     }
     corpus
 }
