@@ -65,7 +65,7 @@ impl<S: System> Monitor<S> {
         }
         watch.initializing = Some(false);
         let late = core::mem::take(&mut watch.late);
-        let findings = self.reporter.outbox.findings;
+        
 
         if self.settings.trace {
             let record = Record::Dispatch {
@@ -119,8 +119,8 @@ impl<S: System> Monitor<S> {
         if sends_flagged {
             self.unsettle(thread.receivers);
         }
-        self.reporter
-            .verdict(index, number, findings == self.reporter.outbox.findings);
+        // A sender's false report is no reason to hold back its honest receiver's outputs.
+self.reporter.verdict(index, number, causes.is_clean());
     }
 
     fn report_snapshot(

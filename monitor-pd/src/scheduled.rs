@@ -179,7 +179,7 @@ impl<S: System> Monitor<S> {
             return false;
         };
         self.reporter
-            .lost(S::THREADS.len() + 1, first, newest.wrapping_sub(first));
+            .lost(S::THREADS.len() + 1, self.totals.frames + 1, 1);
         for (index, table) in S::THREADS.iter().enumerate() {
             let Some(watch) = self.watches.as_mut().get_mut(index) else {
                 continue;

@@ -191,14 +191,12 @@ impl<C: Contract> Saboteur<C> {
         if injected!("invalid-index") {
             writer.publish(number.wrapping_add(1 << 40), 0, |_| ());
         }
-        if injected!("scribble") {
-            self.scribble(geometry.bytes() / 16);
-        }
+        if injected!("scribble") && !self.is_parallel() { self.scribble(geometry.bytes() / 16); }
     }
 
     /// Runs once the dispatcher has its answer, and so beside the monitor if that has another core.
     pub fn after(&mut self) {
-        if injected!("scribble") && self.thread.remote && cfg!(target_os = "none") {
+        if injected!("scribble") && self.is_parallel() {
             let end = seam::now_us() + self.thread.budget_us / 8;
             while seam::now_us() < end {
                 self.scribble(1);
@@ -206,14 +204,16 @@ impl<C: Contract> Saboteur<C> {
         }
     }
 
-    fn scribble(&mut self, cells: usize) {
+    fn is_parallel(&self) -> bool { self.thread.remote && cfg!(target_os = "none") }
+
+fn scribble(&mut self, cells: usize) {
         for _ in 0..cells {
             let cell = self.random.next() as usize % (self.thread.geometry.bytes() / 4);
             // SAFETY: inside the thread's own ring.
             unsafe {
                 address::<u32>(self.thread.ring)
                     .add(cell)
-                    .write_volatile(self.random.next() >> (self.random.next() % 32))
+                    .write_volatile(self.random.next())
             };
         }
     }
