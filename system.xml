@@ -22,62 +22,62 @@
 
     <protection_domain name="gumbomon_monitor" priority="200" budget="523" period="500000" stack_size="0x14000">
         <program_image path="gumbomon_monitor.elf" />
-        <map mr="settings" vaddr="0x1000000000" perms="r" />
-        <map mr="orders" vaddr="0x1000001000" perms="rw" />
-        <map mr="journal" vaddr="0x1000003000" perms="r" />
-        <map mr="log" vaddr="0x1000013000" perms="rw" />
-        <map mr="ring_operator_interface_operator_interface" vaddr="0x100001d000" perms="r" />
-        <map mr="ring_temp_sensor_temp_sensor" vaddr="0x1000021000" perms="r" />
-        <map mr="ring_thermostat_thermostat" vaddr="0x1000025000" perms="r" />
-        <map mr="ring_heat_source_heat_source" vaddr="0x1000029000" perms="r" />
+        <map mr="settings" vaddr="0x800000000" perms="r" />
+        <map mr="orders" vaddr="0x800001000" perms="rw" />
+        <map mr="journal" vaddr="0x800003000" perms="r" />
+        <map mr="log" vaddr="0x800013000" perms="rw" />
+        <map mr="ring_operator_interface_operator_interface" vaddr="0x80001d000" perms="r" />
+        <map mr="ring_temp_sensor_temp_sensor" vaddr="0x800021000" perms="r" />
+        <map mr="ring_thermostat_thermostat" vaddr="0x800025000" perms="r" />
+        <map mr="ring_heat_source_heat_source" vaddr="0x800029000" perms="r" />
     </protection_domain>
 
     <protection_domain name="gumbomon_dispatcher" priority="100" budget="1000000" period="1000000" stack_size="0x11000">
         <program_image path="gumbomon_dispatcher.elf" />
-        <map mr="settings" vaddr="0x1000000000" perms="r" />
-        <map mr="orders" vaddr="0x1000001000" perms="r" />
-        <map mr="journal" vaddr="0x1000003000" perms="rw" />
-        <map mr="ports_operator_interface_operator_interface" vaddr="0x100001f000" perms="rw" />
-        <map mr="ports_temp_sensor_temp_sensor" vaddr="0x1000023000" perms="rw" />
-        <map mr="ports_thermostat_thermostat" vaddr="0x1000027000" perms="rw" />
-        <map mr="ports_heat_source_heat_source" vaddr="0x100002b000" perms="rw" />
+        <map mr="settings" vaddr="0x800000000" perms="r" />
+        <map mr="orders" vaddr="0x800001000" perms="r" />
+        <map mr="journal" vaddr="0x800003000" perms="rw" />
+        <map mr="ports_operator_interface_operator_interface" vaddr="0x80001f000" perms="rw" />
+        <map mr="ports_temp_sensor_temp_sensor" vaddr="0x800023000" perms="rw" />
+        <map mr="ports_thermostat_thermostat" vaddr="0x800027000" perms="rw" />
+        <map mr="ports_heat_source_heat_source" vaddr="0x80002b000" perms="rw" />
 
         <protection_domain name="operator_interface_operator_interface" id="0" priority="150" budget="20000" period="500000" stack_size="0x11000">
             <program_image path="operator_interface_operator_interface.elf" />
-            <map mr="settings" vaddr="0x1000000000" perms="r" />
-            <map mr="ring_operator_interface_operator_interface" vaddr="0x100001d000" perms="rw" />
-            <map mr="ports_operator_interface_operator_interface" vaddr="0x100001f000" perms="rw" />
+            <map mr="settings" vaddr="0x800000000" perms="r" />
+            <map mr="ring_operator_interface_operator_interface" vaddr="0x80001d000" perms="rw" />
+            <map mr="ports_operator_interface_operator_interface" vaddr="0x80001f000" perms="rw" />
         </protection_domain>
 
         <protection_domain name="temp_sensor_temp_sensor" id="1" priority="150" budget="20000" period="500000" stack_size="0x11000">
             <program_image path="temp_sensor_temp_sensor.elf" />
-            <map mr="settings" vaddr="0x1000000000" perms="r" />
-            <map mr="ring_temp_sensor_temp_sensor" vaddr="0x1000021000" perms="rw" />
-            <map mr="ports_temp_sensor_temp_sensor" vaddr="0x1000023000" perms="rw" />
-            <map mr="region_air" vaddr="0x100002d000" perms="rw" />
+            <map mr="settings" vaddr="0x800000000" perms="r" />
+            <map mr="ring_temp_sensor_temp_sensor" vaddr="0x800021000" perms="rw" />
+            <map mr="ports_temp_sensor_temp_sensor" vaddr="0x800023000" perms="rw" />
+            <map mr="region_air" vaddr="0x80002d000" perms="rw" />
         </protection_domain>
 
         <protection_domain name="thermostat_thermostat" id="2" priority="150" budget="20000" period="500000" stack_size="0x11000">
             <program_image path="thermostat_thermostat.elf" />
-            <map mr="settings" vaddr="0x1000000000" perms="r" />
-            <map mr="ring_thermostat_thermostat" vaddr="0x1000025000" perms="rw" />
-            <map mr="ports_thermostat_thermostat" vaddr="0x1000027000" perms="rw" />
+            <map mr="settings" vaddr="0x800000000" perms="r" />
+            <map mr="ring_thermostat_thermostat" vaddr="0x800025000" perms="rw" />
+            <map mr="ports_thermostat_thermostat" vaddr="0x800027000" perms="rw" />
         </protection_domain>
 
         <protection_domain name="heat_source_heat_source" id="3" priority="150" budget="20000" period="500000" stack_size="0x11000">
             <program_image path="heat_source_heat_source.elf" />
-            <map mr="settings" vaddr="0x1000000000" perms="r" />
-            <map mr="ring_heat_source_heat_source" vaddr="0x1000029000" perms="rw" />
-            <map mr="ports_heat_source_heat_source" vaddr="0x100002b000" perms="rw" />
-            <map mr="region_air" vaddr="0x100002d000" perms="rw" />
+            <map mr="settings" vaddr="0x800000000" perms="r" />
+            <map mr="ring_heat_source_heat_source" vaddr="0x800029000" perms="rw" />
+            <map mr="ports_heat_source_heat_source" vaddr="0x80002b000" perms="rw" />
+            <map mr="region_air" vaddr="0x80002d000" perms="rw" />
         </protection_domain>
     </protection_domain>
 
     <protection_domain name="gumbomon_log" priority="50" budget="1000000" period="1000000" stack_size="0x10000">
         <program_image path="gumbomon_log.elf" />
-        <map mr="settings" vaddr="0x1000000000" perms="r" />
-        <map mr="uart" vaddr="0x1000002000" perms="rw" cached="false" />
-        <map mr="log" vaddr="0x1000013000" perms="rw" />
+        <map mr="settings" vaddr="0x800000000" perms="r" />
+        <map mr="uart" vaddr="0x800002000" perms="rw" cached="false" />
+        <map mr="log" vaddr="0x800013000" perms="rw" />
     </protection_domain>
 
     <!-- Each channel carries notifications one way, so no thread can wake anything. -->

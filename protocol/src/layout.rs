@@ -1,8 +1,8 @@
 //! The addresses that do not depend on the system. A region has one address in every protection
 //! domain that maps it, and the tables give it as an offset from [`BASE`].
 
-/// Clear of Microkit's programs and stacks, and of a Linux process's.
-pub const BASE: usize = 0x10_0000_0000;
+/// Clear of Microkit's programs and stacks, of a Linux process's, and of valgrind's.
+pub const BASE: usize = 0x8_0000_0000;
 pub const PAGE: usize = 0x1000;
 
 pub const SETTINGS: usize = 0;

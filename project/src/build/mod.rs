@@ -22,7 +22,7 @@ use self::cargo::Workshop;
 use crate::Project;
 use crate::config::Scenario;
 use crate::generate::{self, GENERATED, SIM, toml_string};
-use crate::plan::{Memory, Plan};
+use crate::plan::{Memory, Plan, Reactions};
 
 pub const HEARTBEAT_MS: u64 = 5000;
 /// The image that a boot loader is given.
@@ -141,16 +141,9 @@ fn compile(
     }
 
     // Builds that differ in their code each keep a folder, so that none makes another start again.
-    let reshapes =
-        !(scenario.reactions.is_empty() && scenario.gates.is_empty() && scenario.cores.is_empty());
-    let variant = format!(
-        "{:?}",
-        (
-            &project.dir,
-            &request.foreign_model,
-            request.scenario.as_ref().filter(|_| reshapes)
-        )
-    );
+    let Reactions { rules, gates } = &plan.watching.reactions;
+    let shape = (rules, gates.len(), plan.cores());
+    let variant = format!("{:?}", (&project.dir, &request.foreign_model, shape));
     let stage = workshop.folder(&format!("stage-{:016x}", hash([variant])));
     let runtime = workshop.runtime().to_string_lossy().into_owned();
     let options = Options {

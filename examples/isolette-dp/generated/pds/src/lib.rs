@@ -45,7 +45,7 @@ pub unsafe fn thread_0() -> ! {
 pub unsafe fn thread_1() -> ! {
     use components::temp_sensor::{compute, initialize};
     // SAFETY: the caller's promise.
-    unsafe { shell::run::<System, oracles::temp_sensor_temp_sensor::Thread, 1, 16, _, _>(initialize, compute, &[("air", 0x100002d000)]) }
+    unsafe { shell::run::<System, oracles::temp_sensor_temp_sensor::Thread, 1, 16, _, _>(initialize, compute, &[("air", 0x80002d000)]) }
 }
 
 /// Runs `thermostat_thermostat`.
@@ -65,5 +65,5 @@ pub unsafe fn thread_2() -> ! {
 pub unsafe fn thread_3() -> ! {
     use components::heat_source::{compute, initialize};
     // SAFETY: the caller's promise.
-    unsafe { shell::run::<System, oracles::heat_source_heat_source::Thread, 3, 16, _, _>(initialize, compute, &[("air", 0x100002d000)]) }
+    unsafe { shell::run::<System, oracles::heat_source_heat_source::Thread, 3, 16, _, _>(initialize, compute, &[("air", 0x80002d000)]) }
 }
