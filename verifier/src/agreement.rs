@@ -12,7 +12,7 @@ use crate::encode::{Dispatch, Encoder, any_dispatch};
 use crate::smt::{Assignment, Circuit, Gate, Op, Solver, Term, Terms, Undecided, mask};
 use crate::sym::Sym;
 
-fn skip(test: &str, reason: &str) {
+pub fn skip(test: &str, reason: &str) {
     writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
 }
 
@@ -36,6 +36,18 @@ fn assign(t: &Terms, sym: &Sym, value: &Value, assignment: &mut Assignment) {
         sym.term()
     };
     assignment.insert(variable, bits & mask(node.width));
+}
+
+pub fn assignment(t: &Terms, dispatch: &Dispatch, values: &Values) -> Assignment {
+    let mut assignment = Assignment::new();
+    for (variable, value) in values {
+        let (present, payload) = dispatch[variable].payload();
+        assignment.insert(present, value.is_some().into());
+        value
+            .iter()
+            .for_each(|value| assign(t, payload, value, &mut assignment));
+    }
+    assignment
 }
 
 /// A thread's clauses, encoded once on free variables.
@@ -69,21 +81,12 @@ impl<'a> Encoded<'a> {
         }
     }
 
-    fn assignment(&self, values: &Values) -> Assignment {
-        let mut assignment = Assignment::new();
-        for (variable, value) in values {
-            let (present, payload) = self.dispatch[variable].payload();
-            assignment.insert(present, value.is_some().into());
-            value
-                .iter()
-                .for_each(|value| assign(&self.t, payload, value, &mut assignment));
-        }
-        assignment
-    }
-
     /// Compares each clause's verdict with the evaluator's. Counts the true, false and undefined.
     fn compare(&self, circuit: &Circuit, values: &Values, counts: &mut [usize; 3], place: &str) {
-        let (assignment, evaluator) = (self.assignment(values), Evaluator::new(self.model, true));
+        let (assignment, evaluator) = (
+            assignment(&self.t, &self.dispatch, values),
+            Evaluator::new(self.model, true),
+        );
         let gates = circuit.evaluate(|gate: &Gate| match gate.op {
             Op::Tail(_) => None,
             Op::Spec { .. } => Some(1),
@@ -111,7 +114,7 @@ impl<'a> Encoded<'a> {
 
 #[test]
 fn the_encoding_agrees_with_the_evaluator_on_random_contracts() {
-    let (mut counts, models, clauses, dispatches) = ([0; 3], 60, 12, 20);
+    let (mut counts, models, clauses, dispatches) = ([0; 3], 400, 12, 20);
     for seed in 0..models {
         let (model, mut rng) = (
             random::model(seed as u64, clauses),
@@ -194,12 +197,15 @@ fn the_solver_agrees_with_us_on_every_operator() {
         return skip("the_solver_agrees_with_us_on_every_operator", &reason);
     }
     let mut seen = std::collections::HashSet::new();
-    for seed in 0..40 {
+    for seed in 0..200 {
         let (model, mut rng) = (random::model(seed, 6), Rng::with_seed(seed));
         let encoded = Encoded::new(&model, &model.threads[0]);
         let (t, circuit) = (&encoded.t, Circuit::new(&encoded.t, encoded.roots.clone()));
-        let values =
-            circuit.under(&encoded.assignment(&random::values(&mut rng, &model, encoded.thread)));
+        let values = circuit.under(&assignment(
+            t,
+            &encoded.dispatch,
+            &random::values(&mut rng, &model, encoded.thread),
+        ));
         let (mut pinned, mut expected) = (Vec::new(), Vec::new());
         for (gate, &value) in circuit.gates.iter().zip(&values) {
             let facts = if gate.op.is_unknown() {

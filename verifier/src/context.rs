@@ -1,7 +1,7 @@
 //! What a worker decides obligations with: encoded contracts, searches, and replay.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -12,14 +12,21 @@ use crate::runner::{Decision, Verdict};
 use crate::smt::{Assignment, Circuit, Gate, Op, Prover, TRUE, Term, Terms, Undecided};
 use crate::{Counterexample, Related};
 
+/// The most gates that are evaluated, twice, to tidy a counterexample.
+const TIDIED_GATES: usize = 20_000;
+
+type SharedKey = (ThreadId, &'static str);
+
 pub struct Context<'a> {
     pub model: &'a Model,
     pub t: Terms,
     pub prover: Prover<'a>,
     /// What the current task has taken for granted.
     pub assumed: RefCell<BTreeSet<String>>,
+    /// Whether the evaluator has agreed with all that the current task claimed.
+    pub is_confirmed: Cell<bool>,
     evaluator: Evaluator<'a>,
-    shared: RefCell<HashMap<(ThreadId, &'static str), Rc<dyn Any>>>,
+    shared: RefCell<HashMap<SharedKey, Rc<dyn Any>>>,
 }
 
 /// A thread's clauses, on one dispatch.
@@ -65,6 +72,7 @@ impl<'a> Context<'a> {
             t,
             prover,
             assumed,
+            is_confirmed: Cell::new(true),
             evaluator: Evaluator::new(model, true),
             shared,
         }
@@ -167,14 +175,29 @@ impl<'a> Context<'a> {
             .unknowns()
             .filter(|gate| gate.op.is_opaque())
             .collect();
-        let is_definite = |found: &Assignment| {
+        let satisfies = |found: &Assignment| {
             let value = |gate: &Gate| {
                 (!gate.op.is_opaque()).then(|| found.get(&gate.term).copied().unwrap_or(0))
             };
-            opaque.is_empty() || circuit.evaluate(value)[circuit.roots[0]] == Some(1)
+            circuit.evaluate(value)[circuit.roots[0]] == Some(1)
+        };
+        let is_definite = |found: &Assignment| opaque.is_empty() || satisfies(found);
+        // Values that play no part are easier to read as zeros.
+        let tidy = |mut found: Assignment| {
+            let unknowns = || circuit.unknowns().filter(|gate| !gate.op.is_opaque());
+            if found.len() * circuit.gates.len() <= TIDIED_GATES {
+                for gate in unknowns().chain(unknowns()) {
+                    let old = found.remove(&gate.term);
+                    found.extend(
+                        old.filter(|_| !satisfies(&found))
+                            .map(|value| (gate.term, value)),
+                    );
+                }
+            }
+            found
         };
         if is_definite(&found) {
-            return Ok(Some(found));
+            return Ok(Some(tidy(found)));
         }
         let usual = |gate: &&Gate| match gate.op {
             Op::Spec { function, .. } => {
@@ -210,6 +233,10 @@ impl<'a> Context<'a> {
 
     /// Whether some values make a formula true. What that hangs on is noted in `assumed`.
     pub fn exists(&self, formula: Term) -> Result<bool, Undecided> {
+        let circuit = Circuit::new(&self.t, [formula]);
+        if !circuit.unknowns().any(|gate| gate.op.is_opaque()) {
+            return self.is_possible(formula);
+        }
         let before = self.assumed.borrow().clone();
         if self.find(formula)?.is_some() {
             return Ok(true);
@@ -268,13 +295,15 @@ impl Replay<'_> {
         claim: impl FnOnce(&Evaluator, &Values) -> bool,
     ) -> Result<&Self, Undecided> {
         let context = self.context;
-        // Values that rest on an assumption are never shown.
-        match !context.assumed.borrow().is_empty() || claim(&context.evaluator, &self.values) {
-            true => Ok(self),
-            false => Err(Undecided::Unknown(
-                "the evaluator does not confirm the solver's counterexample".into(),
-            )),
+        if !claim(&context.evaluator, &self.values) {
+            // Values that rest on an assumption refute nothing anyway, but these must not be shown.
+            context.is_confirmed.set(false);
+            if context.assumed.borrow().is_empty() {
+                let reason = "the evaluator does not confirm the solver's counterexample";
+                return Err(Undecided::Unknown(reason.into()));
+            }
         }
+        Ok(self)
     }
 
     pub fn breaks(&self, clause: &Clause) -> Result<&Self, Undecided> {

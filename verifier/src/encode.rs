@@ -321,9 +321,15 @@ pub fn too_long() -> Undecided {
 /// Kleene conjunction of `all` the parts, or else their disjunction.
 fn connect(t: &Terms, all: bool, parts: &[Partial]) -> Partial {
     let flip = |term| if all { t.not(term) } else { term };
-    let decisive = t.or(parts
-        .iter()
-        .map(|(value, defined)| t.and([*defined, flip(value.term())])));
-    let defined = t.or([t.and(parts.iter().map(|part| part.1)), decisive]);
+    // The elements of one port are all defined together, and stay side by side.
+    let groups = || parts.chunk_by(|a, b| a.1 == b.1);
+    let decides = |group: &[Partial]| {
+        t.and([
+            group[0].1,
+            t.or(group.iter().map(|part| flip(part.0.term()))),
+        ])
+    };
+    let decisive = t.or(groups().map(decides));
+    let defined = t.or([t.and(groups().map(|group| group[0].1)), decisive]);
     (Sym::bool(flip(decisive)), defined)
 }

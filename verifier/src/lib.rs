@@ -57,8 +57,8 @@ impl Default for Settings {
 pub struct Implementations {
     /// The text of each thread's Rust module.
     pub sources: BTreeMap<ThreadId, String>,
-    /// The names for which `injected!` may be true.
-    pub faults: BTreeSet<String>,
+    /// The names for which `injected!` may be true, each with the thread in which it may.
+    pub faults: BTreeSet<(ThreadId, String)>,
 }
 
 /// Decides the obligations of one thread, or of all, in a fixed order.

@@ -138,7 +138,7 @@ impl Outcome {
     }
 }
 
-/// Values that the evaluator has confirmed to refute an obligation.
+/// Values that the evaluator has confirmed to refute an obligation, given its `assumptions`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Counterexample {
     /// An object whose keys are the thread's GUMBOX parameters.

@@ -88,10 +88,10 @@ impl<'a> Task<'a> {
         let said = |status, message: String| (status, Failure::new(message, None));
         let (status, failure) = match decision {
             Ok(Verdict::Fails(failure)) if assumptions.is_empty() => (Status::Refuted, failure),
-            Ok(Verdict::Fails(failure)) => said(
-                Status::Unknown,
-                format!("if {granting}, {}", failure.message),
-            ),
+            Ok(Verdict::Fails(failure)) => {
+                let message = format!("if {granting}, {}", failure.message);
+                (Status::Unknown, Failure { message, ..failure })
+            }
             Ok(_) if !assumptions.is_empty() => {
                 said(Status::Assumed, format!("it holds if {granting}"))
             }
@@ -167,7 +167,12 @@ pub fn run(
                 return outcomes;
             };
             context.prover.grant(settings.timeout);
-            let decision = (task.decide)(&context);
+            let mut decision = (task.decide)(&context);
+            if let (false, Ok(Verdict::Fails(failure))) =
+                (context.is_confirmed.replace(true), &mut decision)
+            {
+                failure.counterexample = None;
+            }
             let assumptions = context.assumed.take().into_iter().collect();
             outcomes.push((index, task.outcome(model, decision, assumptions)));
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, tasks.len());

@@ -260,12 +260,12 @@ fn arithmetic(t: &Terms, op: BinaryOp, a: &Sym, b: &Sym) -> (Term, Term) {
     let ((x, kind), y) = (a.scalar(), b.term());
     let (width, sign) = (kind.width(), kind.is_signed());
     let total = |op| (t.compute(op, x, y), TRUE);
-    // The result is exact if it is the same with room to spare.
-    let checked = |op, spare: Width| {
-        let wide = |term| t.apply(Op::Resize(sign), &[term], width + spare);
+    // The result is exact if it is the same with a bit to spare.
+    let checked = |op| {
+        let wide = |term| t.apply(Op::Resize(sign), &[term], width + 1);
         let exact = t.compute(op, wide(x), wide(y));
-        let fits = t.eq(exact, wide(t.apply(Op::Resize(sign), &[exact], width)));
-        (t.compute(op, x, y), fits)
+        let result = t.apply(Op::Resize(sign), &[exact], width);
+        (result, t.eq(exact, wide(result)))
     };
     let divided = |op| {
         let extremes = [
@@ -290,9 +290,12 @@ fn arithmetic(t: &Terms, op: BinaryOp, a: &Sym, b: &Sym) -> (Term, Term) {
         (Scalar::Bool, BitAnd) => (t.and([x, y]), TRUE),
         (Scalar::Bool, BitOr) => (t.or([x, y]), TRUE),
         (Scalar::Bool, BitXor) => (t.not(t.eq(x, y)), TRUE),
-        (Scalar::Int(_), Add) => checked(Op::Add, 1),
-        (Scalar::Int(_), Sub) => checked(Op::Sub, 1),
-        (Scalar::Int(_), Mul) => checked(Op::Mul, width),
+        (Scalar::Int(_), Add) => checked(Op::Add),
+        (Scalar::Int(_), Sub) => checked(Op::Sub),
+        (Scalar::Int(_), Mul) => {
+            let (result, fits) = checked(Op::Mul);
+            (result, t.and([t.not(are_long(t, x, y, sign)), fits]))
+        }
         (Scalar::Int(_), Div) => divided(Op::Div(sign)),
         (Scalar::Int(_), Rem) => divided(Op::Rem(sign)),
         (Scalar::Int(_), BitAnd) => total(Op::BitAnd),
@@ -302,6 +305,23 @@ fn arithmetic(t: &Terms, op: BinaryOp, a: &Sym, b: &Sym) -> (Term, Term) {
         (Scalar::Int(_), Shr) => shifted(Op::Shr(sign)),
         _ => unreachable!("expressions are well typed"),
     }
+}
+
+/// Whether two factors have so many significant bits that their product must overflow. If not, one
+/// spare bit shows whether it does, which spares the solver a multiplier of twice the width.
+fn are_long(t: &Terms, x: Term, y: Term, signed: bool) -> Term {
+    let width = t.width(x);
+    let magnitude = |term| match signed {
+        true => t.compute(
+            Op::BitXor,
+            term,
+            t.compute(Op::Shr(true), term, t.like(term, (width - 1).into())),
+        ),
+        false => term,
+    };
+    let (x, y, bits) = (magnitude(x), magnitude(y), width - u32::from(signed));
+    let reaches = |term, bit: u32| t.not(t.test(Op::Lt(false), term, t.like(term, 1 << bit)));
+    t.or((1..bits).map(|bit| t.and([reaches(x, bit), reaches(y, bits - bit)])))
 }
 
 /// The result, and whether it did not overflow.
@@ -363,4 +383,33 @@ pub fn element(t: &Terms, elements: &[Sym], index: &Sym) -> Option<Sym> {
     }
     let pick = |rest, (place, element)| ite(t, is_at(t, index, place), element, &rest);
     Some(others.iter().enumerate().rfold(last.clone(), pick))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn products_of_bytes_overflow_as_in_rust() {
+        let t = Terms::default();
+        for int in [IntType::I8, IntType::U8] {
+            let [x, y] = [t.var(8), t.var(8)];
+            let [a, b] = [x, y].map(|term| Sym::Scalar(term, Scalar::Int(int)));
+            let circuit = Circuit::new(&t, [binary(&t, BinaryOp::Mul, &a, &b).1]);
+            for (a, b) in int.range().flat_map(|a| {
+                int.range()
+                    .step_by(17)
+                    .chain([1, 2, 16])
+                    .map(move |b| (a, b))
+            }) {
+                let values = circuit
+                    .evaluate(|gate| Some((if gate.term == x { a } else { b }) as u128 & 0xFF));
+                assert_eq!(
+                    values[circuit.roots[0]],
+                    Some(int.range().contains(&(a * b)).into()),
+                    "{a} * {b}"
+                );
+            }
+        }
+    }
 }

@@ -43,6 +43,8 @@ pub fn defined(thread: &Thread, id: ThreadId) -> impl Iterator<Item = Task<'_>> 
         // An assumption may rely on the others: if one of them is false, so is the whole.
         let mut others = judged_in(thread, Phase::Assume);
         others.retain(|&other| phase == Phase::Assume && other != index);
+        // One that mentions no variable rules out no input, unless it rules out all.
+        others.retain(|&other| !thread.clauses[other].variables().is_empty());
         let mut premise = cx.premise(&contract, phase)?;
         for &other in &others {
             premise = t.and([premise, t.not(contract.truth(other)?.fails)]);

@@ -1,6 +1,6 @@
 //! `connection`: whatever the senders' contracts let them deliver meets the receiver's assumption.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use gumbomon_model::{
@@ -12,7 +12,7 @@ use crate::Obligation;
 use crate::context::{Context, Contract, entry_point, judged_in};
 use crate::encode::Dispatch;
 use crate::runner::{Decision, Failure, Task};
-use crate::smt::{FALSE, TRUE, Term};
+use crate::smt::{FALSE, TRUE, Term, Undecided};
 use crate::sym::{self, Sym};
 
 pub fn tasks(model: &Model, id: ThreadId) -> impl Iterator<Item = Task<'_>> {
@@ -43,6 +43,8 @@ struct Origin {
     is_initial: Term,
     /// Whether the receiver gets anything from it.
     is_used: Term,
+    /// The inputs that it supplies if so, unless a later origin does.
+    inputs: Vec<Variable>,
 }
 
 fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
@@ -71,8 +73,10 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
                     contract: cx.contract(sender)?,
                     is_initial,
                     is_used: TRUE,
+                    inputs: Vec::new(),
                 };
                 let origin: &mut Origin = latest.entry(sender).or_insert(origin);
+                origin.inputs.push(input);
                 received.insert(input, origin.contract.dispatch[&output].clone());
             }
             if !is_data {
@@ -88,6 +92,7 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
                     contract,
                     is_initial: if in_step { TRUE } else { t.var(0) },
                     is_used,
+                    inputs: vec![input],
                 });
             }
         }
@@ -99,31 +104,16 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
             [Phase::Initialize, Phase::Guarantee].map(|phase| cx.kept(&origin.contract, phase));
         premise.push(t.implies(origin.is_used, t.ite(origin.is_initial, initial?, later?)));
     }
-    // Where one sender feeds another earlier in every frame, both saw the value that it sent.
-    for link in &model.connections {
-        if let (Some(from), Some(to)) = (latest.get(&link.sender), latest.get(&link.receiver))
-            && model.threads[link.receiver].inputs[link.input].kind == PortKind::Data
-            && (from.is_initial, to.is_initial) == (FALSE, FALSE)
-            && [(link.sender, link.receiver), (link.receiver, id)]
-                .iter()
-                .all(|&(a, b)| in_step(model, a, b))
-        {
-            let sent = &from.contract.dispatch[&Variable::Output(link.output)];
-            premise.push(sym::equal(
-                t,
-                sent,
-                &to.contract.dispatch[&Variable::Input(link.input)],
-                true,
-            ));
-        }
+    let broken = t.not(cx.encoder().clause(assumption, &received)?.holds);
+    let mut premise = t.and(premise);
+    let mut found = cx.find(t.and([broken, premise]))?;
+    if found.is_some() {
+        cx.assumed.take();
+        premise = t.and([premise, upstream(cx, id, &latest)?]);
+        found = cx.find(t.and([broken, premise]))?;
     }
-    let premise = t.and(premise);
-    let Some(found) = cx.find(t.and([
-        t.not(cx.encoder().clause(assumption, &received)?.holds),
-        premise,
-    ]))?
-    else {
-        return cx.follows(premise, "no dispatch meets the sender's contract");
+    let Some(found) = found else {
+        return cx.follows(premise, "no dispatch meets the senders' contracts");
     };
 
     let mut counterexample = cx
@@ -136,11 +126,17 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
             .and_then(|value| value.as_bool())
             == Some(true)
     };
-    for origin in latest
+    let used = latest
         .values()
         .chain(&queued)
-        .filter(|origin| is_true(origin.is_used))
-    {
+        .filter(|origin| is_true(origin.is_used));
+    let (mut supplied, mut suppliers) = (BTreeSet::<Variable>::new(), Vec::new());
+    for origin in used.rev() {
+        let before = supplied.len();
+        supplied.extend(&origin.inputs);
+        suppliers.extend((supplied.len() > before).then_some(origin));
+    }
+    for origin in suppliers.into_iter().rev() {
         let phase = if is_true(origin.is_initial) {
             Phase::Initialize
         } else {
@@ -166,6 +162,49 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
         ),
     };
     Failure::new(message, Some(counterexample)).into()
+}
+
+/// What the senders themselves were given: the data of the threads before them in every frame.
+fn upstream(
+    cx: &Context,
+    id: ThreadId,
+    senders: &BTreeMap<ThreadId, Origin>,
+) -> Result<Term, Undecided> {
+    let (model, mut facts) = (cx.model, Vec::new());
+    let mut pending: Vec<_> = senders
+        .keys()
+        .copied()
+        .filter(|&sender| in_step(model, sender, id))
+        .collect();
+    let mut seen = BTreeSet::from_iter(senders.keys().copied());
+    while let Some(thread) = pending.pop() {
+        for link in model
+            .connections
+            .iter()
+            .filter(|link| link.receiver == thread)
+        {
+            let is_data = model.threads[thread].inputs[link.input].kind == PortKind::Data;
+            let may_be_initial = senders
+                .get(&link.sender)
+                .is_some_and(|it| it.is_initial != FALSE);
+            if !is_data || may_be_initial || !in_step(model, link.sender, thread) {
+                continue;
+            }
+            let (from, to) = (cx.contract(link.sender)?, cx.contract(thread)?);
+            let sent = &from.dispatch[&Variable::Output(link.output)];
+            facts.push(sym::equal(
+                &cx.t,
+                sent,
+                &to.dispatch[&Variable::Input(link.input)],
+                true,
+            ));
+            if seen.insert(link.sender) {
+                facts.push(cx.kept(&from, Phase::Guarantee)?);
+                pending.push(link.sender);
+            }
+        }
+    }
+    Ok(cx.t.and(facts))
 }
 
 /// Whether `a` has run by the time that `b` first does.

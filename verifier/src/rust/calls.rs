@@ -118,16 +118,10 @@ impl Reader<'_> {
                 _ => None,
             },
         };
-        match found {
-            Some(_) if self.may_have_traits() => unsupported(
-                format!(
-                    "the method `{name}`, which a trait or an import from elsewhere could redefine,"
-                ),
-                at,
-            ),
-            Some(found) => Ok(found),
-            None => unsupported(format!("the method `{name}`"), at),
+        if self.may_have_traits() {
+            self.needs.push((Need::NoTrait(name.clone()), Ty::UNIT, at));
         }
+        found.map_or_else(|| unsupported(format!("the method `{name}`"), at), Ok)
     }
 
     fn range_contains(&mut self, range: &syn::ExprRange, value: &Expr, at: Line) -> Result<Typed> {
@@ -315,7 +309,13 @@ impl Reader<'_> {
     }
 
     pub fn macro_call(&mut self, call: &syn::Macro) -> Result<Typed> {
-        let (name, at) = (path_text(&call.path), line(&call.path));
+        let at = line(&call.path);
+        let Some(name) = self.macro_name(&call.path) else {
+            return unsupported(
+                format!("the imported macro `{}!`", path_text(&call.path)),
+                at,
+            );
+        };
         let args = || -> Result<Vec<Expr>> {
             let args = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
             Attributes::check(|visitor| args.iter().for_each(|arg| visitor.visit_expr(arg)))?;
@@ -323,9 +323,6 @@ impl Reader<'_> {
         };
         let cause = format!("`{name}!`");
         Ok(match &*name {
-            _ if self.is_imported(&name) => {
-                return unsupported(format!("an imported macro {cause}"), at);
-            }
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 self.diverging(Node::Panic(format!("it reaches {cause}"), at))
             }
@@ -362,7 +359,7 @@ impl Reader<'_> {
             "injected" => {
                 let fault = call.parse_body::<syn::LitStr>()?.value();
                 (
-                    if self.faults.contains(&fault) {
+                    if self.faults.contains(&(self.thread, fault.clone())) {
                         Node::Injected(fault)
                     } else {
                         Node::bool(false)

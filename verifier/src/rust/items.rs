@@ -24,7 +24,7 @@ const DERIVES: &str = "Clone Copy Debug Default PartialEq Eq PartialOrd Ord Hash
 pub struct Reader<'a> {
     pub model: &'a Model,
     pub thread: ThreadId,
-    pub faults: &'a BTreeSet<String>,
+    pub faults: &'a BTreeSet<(ThreadId, String)>,
     /// `State`, `Inputs` and `Outputs`.
     pub records: [Ty; 3],
     pub types: Types,
@@ -42,6 +42,8 @@ pub struct Reader<'a> {
 pub enum Need {
     Holds(i128),
     Derives(&'static str),
+    /// Never met. It waits so that the import's own use, a plainer cause, is named first.
+    NoTrait(String),
 }
 
 /// A local's type, and whether it is a `&mut` parameter.
@@ -135,7 +137,7 @@ impl<'a> Reader<'a> {
     pub fn new(
         model: &'a Model,
         id: ThreadId,
-        faults: &'a BTreeSet<String>,
+        faults: &'a BTreeSet<(ThreadId, String)>,
         file: &syn::File,
     ) -> Result<Self> {
         Attributes::check(|visitor| visitor.visit_file(file))?;
@@ -204,6 +206,11 @@ impl<'a> Reader<'a> {
             match (need, self.types.settled(ty)) {
                 (Need::Holds(value), Ty::Int(int)) if !int.range().contains(value) => {
                     return unsupported("a literal that its type cannot hold", *line);
+                }
+                (Need::NoTrait(name), _) => {
+                    let form =
+                        format!("the method `{name}`, which a trait or an import could redefine,");
+                    return unsupported(form, *line);
                 }
                 (Need::Derives(name), _) if !self.types.derives(ty, name) => {
                     return unsupported(format!("a type that does not derive `{name}`"), *line);

@@ -13,6 +13,9 @@ mod patterns;
 mod tree;
 mod types;
 
+#[cfg(test)]
+mod agreement;
+
 use std::collections::BTreeSet;
 
 use gumbomon_model::{Model, ThreadId};
@@ -64,7 +67,7 @@ pub fn read(
     model: &Model,
     thread: ThreadId,
     source: &str,
-    faults: &BTreeSet<String>,
+    faults: &BTreeSet<(ThreadId, String)>,
 ) -> [Result<Program>; 2] {
     let read = || {
         let file = parse(source);

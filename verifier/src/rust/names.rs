@@ -289,7 +289,8 @@ impl Reader<'_> {
                 "Option::None" => Some(Name::None),
                 "Default::default" => Some(Name::DefaultOf(None)),
                 "core::cmp" | "core::cmp::min" | "core::cmp::max" => Some(Name::Known(path)),
-                _ => (known == "oracles").then_some(Name::Known(path)),
+                _ => matches!(&**known, "oracles" | "gumbomon_component")
+                    .then_some(Name::Known(path)),
             };
         };
         let record = ["State", "Inputs", "Outputs"]
@@ -328,16 +329,22 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether an import may hide a macro.
-    pub fn is_imported(&self, name: &str) -> bool {
+    /// The name of the macro that a path calls, if it is the prelude's or `injected`.
+    pub fn macro_name(&mut self, path: &syn::Path) -> Option<String> {
+        if matches!(self.resolve(path), Name::Known(known) if known == "gumbomon_component::injected")
+        {
+            return Some("injected".into());
+        }
+        let name = text(path.get_ident()?);
         let mut scopes =
             std::iter::successors(Some(self.body.scope), |&scope| self.scopes[scope].parent);
-        scopes.any(|scope| {
+        let is_hidden = scopes.any(|scope| {
             matches!(
-                self.scopes[scope].entries.get(name),
+                self.scopes[scope].entries.get(&name),
                 Some(Entry::Import(_) | Entry::Foreign)
             )
-        })
+        });
+        (!is_hidden).then_some(name)
     }
 }
 
@@ -346,7 +353,9 @@ fn prelude(name: &str) -> Option<Name> {
         "Some" => Some(Name::Some),
         "None" => Some(Name::None),
         "std" => Some(Name::Known("core".into())),
-        "core" | "oracles" | "Option" | "Default" => Some(Name::Known(name.into())),
+        "core" | "oracles" | "gumbomon_component" | "Option" | "Default" => {
+            Some(Name::Known(name.into()))
+        }
         _ => Ty::primitive(name).map(Name::Type),
     }
 }

@@ -5,6 +5,7 @@ mod circuit;
 mod op;
 mod prover;
 mod solver;
+mod symmetry;
 mod term;
 
 pub use cache::Cache;

@@ -1,6 +1,6 @@
 //! The operators of formulas: what each computes, and how SMT-LIB spells it.
 
-/// The bits of a bit-vector, up to 128. A Boolean has width 0.
+/// The bits of a bit-vector, up to 65. A Boolean has width 0.
 pub type Width = u32;
 
 /// Operands have one width, except an `Ite`'s condition. A `bool` says whether they are signed.

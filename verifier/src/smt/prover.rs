@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::cache::Entry;
 use super::solver::Answer;
+use super::symmetry;
 use super::{
     Assignment, Cache, Circuit, FALSE, Gate, Op, Solver, TRUE, Term, Terms, Undecided, mask,
 };
@@ -51,6 +52,7 @@ impl<'a> Prover<'a> {
     /// Values that make a formula true, if there are any. They have been checked to do so.
     pub fn satisfy(&self, terms: &Terms, formula: Term) -> Result<Option<Assignment>, Undecided> {
         let formula = terms.and([formula, congruence(terms, formula)]);
+        let formula = symmetry::reduce(terms, formula);
         if formula == FALSE {
             return Ok(None);
         }
