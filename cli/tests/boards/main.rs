@@ -1,12 +1,17 @@
 //! Set-up and flashing, through the command line.
 
+mod booting;
+mod flashing;
 mod scripts;
 mod setup;
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use gumbomon_deploy::{Board, Sdk, toolchain};
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -47,4 +52,37 @@ fn stub(path: &Path, body: &str) {
         0,
     );
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Lets a test go on with `let Some(..) = possible(..) else { return }`, or says why it cannot.
+fn possible<T>(condition: anyhow::Result<T>) -> Option<T> {
+    let skip = |reason: &anyhow::Error| {
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        let line = format!("SKIPPED {test}: {reason:#}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    };
+    condition.inspect_err(skip).ok()
+}
+
+/// The built-in board `name`, if this machine can build for it.
+fn buildable(name: &str) -> anyhow::Result<Board> {
+    let board = Board::find(name, repository())?;
+    Sdk::locate()?.board_dir(&board.microkit_board, "release")?;
+    toolchain::rust_target()?;
+    toolchain::c_compiler()?;
+    Ok(board)
+}
+
+fn isolette() -> PathBuf {
+    repository().join("examples/isolette-dp")
+}
+
+/// `gumbomon flash` for the Isolette's demo, with no route yet.
+fn flash(board: &str) -> Command {
+    let mut command = gumbomon();
+    command
+        .arg("flash")
+        .arg(isolette())
+        .args(["--scenario", "demo", "--board", board]);
+    command
 }
