@@ -68,7 +68,7 @@ pub struct Monitor {
 pub struct Thread {
     /// The module of the project's crate that has its `initialize` and `compute`.
     pub module: Option<Name>,
-    pub budget_us: Option<NonZero<u32>>,
+    pub budget_us: Option<Spanned<NonZero<u32>>>,
     pub stack_bytes: Option<u32>,
     #[serde(default)]
     pub core: u8,

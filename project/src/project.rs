@@ -22,12 +22,24 @@ pub struct Project {
     /// The file's path as the user gave it, and its text.
     shown: PathBuf,
     text: String,
+    places: Places,
 }
 
 #[derive(Deserialize)]
 struct Versioned {
     version: Spanned<i64>,
 }
+
+/// Where the file has the keys that [`Config`] gives as plain values.
+#[derive(Deserialize)]
+struct Places {
+    model: Option<Spanned<Vec<Spanned<PathBuf>>>>,
+    specs: Option<Spanned<PathBuf>>,
+    system: Option<Name>,
+}
+
+/// Cargo has its own use for files of these names.
+const NOT_MODULES: [&str; 2] = ["lib", "main"];
 
 fn located(path: &Path, text: &str, span: Range<usize>, message: impl Display) -> anyhow::Error {
     let before = text.get(..span.start).unwrap_or(text);
@@ -82,12 +94,51 @@ impl Project {
             return Err(located(&shown, &text, version.span(), message));
         }
         let config = toml::from_str(&text).map_err(syntax)?;
-        Ok(Project {
+        let places = toml::from_str(&text).map_err(syntax)?;
+        let project = Project {
             dir: fs::canonicalize(dir)?,
             config,
             shown,
             text,
-        })
+            places,
+        };
+        project.check_names()?;
+        Ok(project)
+    }
+
+    /// Checks what can be checked without the model.
+    fn check_names(&self) -> Result<()> {
+        if let Some(paths) = &self.places.model {
+            if paths.get_ref().is_empty() {
+                return Err(self.error(paths, "`model` names no file or folder"));
+            }
+            for path in paths.get_ref() {
+                fs::metadata(self.dir.join(path.get_ref()))
+                    .map_err(|error| self.unreadable(path, error))?;
+            }
+        }
+        let threads = self.config.threads.values();
+        for module in threads.filter_map(|thread| thread.module.as_ref()) {
+            let name = module.get_ref().as_str();
+            let in_rust = gumbomon_codegen::ident(name).to_string();
+            if in_rust.trim_start_matches("r#") != name || NOT_MODULES.contains(&name) {
+                let message =
+                    format!("`{name}` is not a module's name, as `pump` is for src/pump.rs");
+                return Err(self.error(module, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn unreadable(&self, path: &Spanned<PathBuf>, error: std::io::Error) -> anyhow::Error {
+        let name = path.get_ref().display();
+        self.error(path, format!("cannot read {name}: {error}"))
+    }
+
+    /// An error for a root system that the compiler could not settle on, if this file names one.
+    pub fn system_error(&self) -> Option<anyhow::Error> {
+        let name = self.places.system.as_ref()?;
+        Some(self.error(name, "`system` does not pick one system of the model"))
     }
 
     /// An error at a place in `gumbomon.toml`.
@@ -106,14 +157,11 @@ impl Project {
 
     /// The text of the file with the spec functions' bodies.
     pub fn specs(&self) -> Result<Option<String>> {
-        let read = |path: PathBuf| {
-            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
+        let read = |path: &Spanned<PathBuf>| {
+            fs::read_to_string(self.dir.join(path.get_ref()))
+                .map_err(|error| self.unreadable(path, error))
         };
-        self.config
-            .specs
-            .as_ref()
-            .map(|path| read(self.dir.join(path)))
-            .transpose()
+        self.places.specs.as_ref().map(read).transpose()
     }
 
     pub fn thread(&self, model: &Model, name: &Name) -> Result<ThreadId> {
@@ -144,8 +192,7 @@ impl Project {
             .thread_config(thread)
             .and_then(|config| config.module.as_ref());
         match named.map(|module| module.get_ref()) {
-            // Cargo has its own use for files of these names.
-            None if ["lib", "main"].contains(&thread) => format!("{thread}_thread"),
+            None if NOT_MODULES.contains(&thread) => format!("{thread}_thread"),
             named => gumbomon_codegen::ident(named.map_or(thread, |name| name)).to_string(),
         }
     }

@@ -88,7 +88,7 @@ pub fn component(model: &Model, id: ThreadId) -> String {
     let functions = functions.filter(|function| !matches!(function.owner, Owner::Invariant(_)));
     let functions = quotations(model, functions.map(|function| function.span));
     let heading = comment(&format!(
-        "The thread {}: a {}, at {}.\nThis file is yours. Its comments quote the model as it was when the file was made.",
+        "The thread {}, defined by {} at {}.\nThis file is yours. Its comments quote the model as it was when the file was made.",
         thread.name,
         thread.classifier,
         model.place(thread.span)

@@ -62,6 +62,10 @@ pub fn model_of(project: &Project, other: Option<&PathBuf>) -> anyhow::Result<Mo
             thread: None,
         },
     )
+    .map_err(|error| match project.system_error() {
+        Some(located) if error.is::<load::NoRoot>() => located,
+        _ => error,
+    })
 }
 
 impl Options {

@@ -4,8 +4,20 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use gumbomon_compiler::{Options, compile, read};
+use gumbomon_compiler::{Diagnostic, Options, Severity, compile, read};
 use gumbomon_model::{Model, Source};
+
+/// The system that was asked for is not one system of the model.
+#[derive(Debug)]
+pub struct NoRoot;
+
+impl std::fmt::Display for NoRoot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the root system is not settled")
+    }
+}
+
+impl std::error::Error for NoRoot {}
 
 /// Compiles files and folders as one model. Its warnings and errors go to standard error.
 pub fn model(paths: &[PathBuf], options: &Options) -> anyhow::Result<Model> {
@@ -17,6 +29,11 @@ pub fn sources(sources: Vec<Source>, options: &Options) -> anyhow::Result<Model>
     let compiled = compile(sources, options);
     // The stream strips the colours where they are not wanted.
     write!(anstream::stderr(), "{}", compiled.diagnostics.render(true))?;
+    let is_placeless =
+        |found: &Diagnostic| found.severity == Severity::Error && found.span.is_none();
+    if options.system.is_some() && compiled.diagnostics.iter().any(is_placeless) {
+        return Err(NoRoot.into());
+    }
     compiled
         .model
         .ok_or_else(|| match compiled.diagnostics.error_count() {

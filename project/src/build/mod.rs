@@ -134,7 +134,7 @@ fn compile(
         let source = project.source(&thread.name);
         ensure!(
             source.exists(),
-            "the thread `{}` has no component: {} is missing",
+            "the thread `{}` has no component: {} is missing. `gumbomon new` on the project writes a skeleton",
             thread.name,
             source.display()
         );

@@ -122,11 +122,16 @@ impl<'a> Plan<'a> {
             let modelled = thread.execution_time_ns.map(|time| time.div_ceil(1000));
             let budget_us = own
                 .budget_us
-                .map(|time| time.get().into())
+                .as_ref()
+                .map(|time| time.get_ref().get().into())
                 .or(modelled)
                 .unwrap_or(share_us)
                 .max(LEAST_BUDGET_US);
             if budget_us * turns[threads.len()] as u64 + 2 * LEAST_BUDGET_US > frame_us {
+                if let Some(given) = &own.budget_us {
+                    let message = format!("this budget leaves no room in a frame of {frame_us} µs");
+                    return Err(project.error(given, message));
+                }
                 bail!(
                     "{}: the budget of `{}`, {budget_us} µs, leaves no room in a frame of {frame_us} µs. \
                      Lengthen the periods, or set a shorter `budget_us` for it in gumbomon.toml",
