@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use walkdir::{DirEntry, WalkDir};
 
-const EXAMPLES: &[&str] = &["isolette-dp", "isolette-edp"];
+const EXAMPLES: &[&str] = &["isolette-dp", "isolette-edp", "isolette"];
 
 fn is_source(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
