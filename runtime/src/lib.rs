@@ -7,6 +7,8 @@
 #[cfg(target_os = "linux")]
 extern crate std;
 
+#[cfg(target_os = "none")]
+pub mod attached;
 pub mod dispatcher;
 pub mod log;
 pub mod monitor;

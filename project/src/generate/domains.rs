@@ -77,7 +77,7 @@ overflow-checks = true
     )
 }
 
-const BUILD_SCRIPT: &str = r#"//! Passes on the linker's arguments, which depend on the board and the SDK.
+pub const BUILD_SCRIPT: &str = r#"//! Passes on the linker's arguments, which depend on the board and the SDK.
 
 fn main() {
     println!("cargo::rerun-if-env-changed=GUMBOMON_LINK");

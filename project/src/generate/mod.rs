@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use gumbomon_codegen::files::Files;
 use gumbomon_codegen::{Error, Options, Unchecked};
 
+pub use domains::BUILD_SCRIPT;
 pub(crate) use domains::SIM;
 pub use xml::{DUMP_BASE, dumped, system_xml};
 
