@@ -129,8 +129,10 @@ pub struct Scenario {
     /// A core for `monitor` or for a thread, in place of the project's.
     #[serde(default)]
     pub cores: BTreeMap<Name, u8>,
-    #[serde(default)]
-    pub seed: u64,
+    /// For the monitor and every thread, in place of their own.
+pub budget_us: Option<Spanned<NonZero<u32>>>,
+#[serde(default)]
+pub seed: u64,
     /// Negative numbers count down from 2^64.
     #[serde(default)]
     pub first_dispatch: i64,

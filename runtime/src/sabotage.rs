@@ -60,10 +60,11 @@ impl Random {
                 1 | 2 => self.next() % 4,
                 _ => was.wrapping_add(self.next() % 9).wrapping_sub(4),
             };
-            if let Some(changed) = T::read(scratch).filter(|_| scratch[cell] != was) {
-                *value = changed;
-                return;
-            }
+            let Some(changed) = T::read(scratch) else { continue };
+// A change to the payload of an empty port is no change.
+scratch.fill(0);
+changed.write(scratch);
+if scratch[cell] != was { *value = changed; return; }
         }
     }
 }

@@ -269,9 +269,7 @@ fn domains(plan: &Plan) -> Vec<Domain> {
     let mut domains = vec![
         domain(
             Role::Clock,
-            "gumbomon_clock",
-            250,
-            super::LEAST_BUDGET_US,
+            "gumbomon_clock", 250, frame / 4,
             frame,
             2 * PAGE,
             0,

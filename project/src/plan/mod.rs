@@ -120,10 +120,8 @@ impl<'a> Plan<'a> {
                 .cloned()
                 .unwrap_or_default();
             let modelled = thread.execution_time_ns.map(|time| time.div_ceil(1000));
-            let budget_us = own
-                .budget_us
-                .as_ref()
-                .map(|time| time.get_ref().get().into())
+            let given = scenario.budget_us.as_ref().or(own.budget_us.as_ref());
+            let budget_us = given.map(|time| time.get_ref().get().into())
                 .or(modelled)
                 .unwrap_or(share_us)
                 .max(LEAST_BUDGET_US);
@@ -174,7 +172,7 @@ impl<'a> Plan<'a> {
                 region.address.as_ref().map(|address| *address.get_ref()),
             ));
         }
-        let monitor_budget_us = monitor_budget(project, &watching, &turns, frame_us)?;
+        let monitor_budget_us = monitor_budget(project, scenario, &watching, &turns, frame_us)?;
         let monitor_core = scenario
             .cores
             .get(MONITOR)
@@ -202,14 +200,13 @@ impl<'a> Plan<'a> {
 }
 
 /// Enough for a frame in which every clause is violated, and at most a quarter of the frame.
-fn monitor_budget(
-    project: &Project,
+fn monitor_budget(project: &Project, scenario: &Scenario,
     watching: &Watching,
     turns: &[usize],
     frame_us: u64,
 ) -> Result<u64> {
     let most = frame_us / 4;
-    if let Some(given) = &project.config.monitor.budget_us {
+    if let Some(given) = scenario.budget_us.as_ref().or(project.config.monitor.budget_us.as_ref()) {
         let budget = u64::from(given.get_ref().get());
         if !(LEAST_BUDGET_US..=most).contains(&budget) {
             return Err(project.error(given, format!("the monitor's budget must be between {LEAST_BUDGET_US} µs and a quarter of the frame, {most} µs")));
