@@ -16,7 +16,7 @@
     <memory_region name="ports_heat_source_heat_source" size="0x1000" />
     <memory_region name="region_air" size="0x1000" />
 
-    <protection_domain name="gumbomon_clock" priority="250" budget="200" period="1000000" stack_size="0x2000">
+    <protection_domain name="gumbomon_clock" priority="250" budget="250000" period="1000000" stack_size="0x2000">
         <program_image path="gumbomon_clock.elf" />
     </protection_domain>
 

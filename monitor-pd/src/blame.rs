@@ -40,9 +40,11 @@ impl<S: System> Causes<S> {
         }
     }
 
-    pub fn is_clean(&self) -> bool { !self.false_report && !self.broke && self.outside.is_none() }
+    pub fn is_clean(&self) -> bool {
+        !self.false_report && !self.broke && self.outside.is_none()
+    }
 
-/// Notes a clause that did not hold.
+    /// Notes a clause that did not hold.
     pub fn add(&mut self, cells: &[u32], thread: &Thread, clause: &Clause) {
         if clause.assumed {
             let origin = origin_of(cells, &thread.judged, clause.mentions).with(Origin::RELAYED);

@@ -65,7 +65,6 @@ impl<S: System> Monitor<S> {
         }
         watch.initializing = Some(false);
         let late = core::mem::take(&mut watch.late);
-        
 
         if self.settings.trace {
             let record = Record::Dispatch {
@@ -120,7 +119,7 @@ impl<S: System> Monitor<S> {
             self.unsettle(thread.receivers);
         }
         // A sender's false report is no reason to hold back its honest receiver's outputs.
-self.reporter.verdict(index, number, causes.is_clean());
+        self.reporter.verdict(index, number, causes.is_clean());
     }
 
     fn report_snapshot(

@@ -134,9 +134,13 @@ impl<S: System> Monitor<S> {
         if let Err(miss) = read {
             return self.unread(T, number, miss);
         }
-        let Some(snapshot) = &cells.get(whole).and_then(Snapshot::<C>::read) else {
+        let mut snapshot = Snapshot::<C>::default();
+        if snapshot
+            .read_into(cells.get(whole).unwrap_or_default())
+            .is_none()
+        {
             return self.reject(T, number);
-        };
+        }
 
         let mut recorder = Recorder::<S>::new();
         let Snapshot {
@@ -145,7 +149,7 @@ impl<S: System> Monitor<S> {
             inputs,
             outputs,
             post,
-        } = snapshot;
+        } = &snapshot;
         let mut usual = false;
         if *entry == Entry::Compute {
             C::assume(pre, inputs, &mut recorder);

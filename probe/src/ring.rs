@@ -118,8 +118,8 @@ impl<M: Memory> Slot<'_, M> {
     /// A cell of the record; zero past its end.
     #[inline(always)]
     pub fn cell(&self, index: usize) -> u32 {
-        // SAFETY: `Reader::read` made `at` a slot with `cells` cells after its header.
         if index < self.cells {
+            // SAFETY: `Reader::read` made `at` a slot with `cells` cells after its header.
             unsafe { self.memory.cell(self.at + SLOT_HEADER + index) }
         } else {
             0

@@ -34,6 +34,19 @@ pub struct Snapshot<C: Contract> {
     pub post: C::State,
 }
 
+impl<C: Contract> Default for Snapshot<C> {
+    #[inline(always)]
+    fn default() -> Self {
+        Snapshot {
+            entry: Entry::Compute,
+            pre: Default::default(),
+            inputs: Default::default(),
+            outputs: Default::default(),
+            post: Default::default(),
+        }
+    }
+}
+
 impl<C: Contract> Snapshot<C> {
     const PRE: usize = 1;
     const INPUTS: usize = Self::PRE + C::State::CELLS;
@@ -42,15 +55,15 @@ impl<C: Contract> Snapshot<C> {
     pub const CELLS: usize = Self::POST + C::State::CELLS;
 
     /// The one way from a watched domain's cells to typed values. `cells` must be a private copy.
+    ///
+    /// It reads in place, so that a large value is copied once.
     #[inline(always)]
-    pub fn read(cells: &[u32]) -> Option<Self> {
-        Some(Snapshot {
-            entry: Entry::from_cell(*cells.first()?)?,
-            pre: Cells::read(cells.get(Self::PRE..)?)?,
-            inputs: Cells::read(cells.get(Self::INPUTS..)?)?,
-            outputs: Cells::read(cells.get(Self::OUTPUTS..)?)?,
-            post: Cells::read(cells.get(Self::POST..)?)?,
-        })
+    pub fn read_into(&mut self, cells: &[u32]) -> Option<()> {
+        self.entry = Entry::from_cell(*cells.first()?)?;
+        self.pre.read_into(cells.get(Self::PRE..)?)?;
+        self.inputs.read_into(cells.get(Self::INPUTS..)?)?;
+        self.outputs.read_into(cells.get(Self::OUTPUTS..)?)?;
+        self.post.read_into(cells.get(Self::POST..)?)
     }
 
     #[inline(always)]

@@ -130,9 +130,9 @@ pub struct Scenario {
     #[serde(default)]
     pub cores: BTreeMap<Name, u8>,
     /// For the monitor and every thread, in place of their own.
-pub budget_us: Option<Spanned<NonZero<u32>>>,
-#[serde(default)]
-pub seed: u64,
+    pub budget_us: Option<Spanned<NonZero<u32>>>,
+    #[serde(default)]
+    pub seed: u64,
     /// Negative numbers count down from 2^64.
     #[serde(default)]
     pub first_dispatch: i64,

@@ -60,11 +60,16 @@ impl Random {
                 1 | 2 => self.next() % 4,
                 _ => was.wrapping_add(self.next() % 9).wrapping_sub(4),
             };
-            let Some(changed) = T::read(scratch) else { continue };
-// A change to the payload of an empty port is no change.
-scratch.fill(0);
-changed.write(scratch);
-if scratch[cell] != was { *value = changed; return; }
+            let Some(changed) = T::read(scratch) else {
+                continue;
+            };
+            // A change to the payload of an empty port is no change.
+            scratch.fill(0);
+            changed.write(scratch);
+            if scratch[cell] != was {
+                *value = changed;
+                return;
+            }
         }
     }
 }
@@ -192,7 +197,9 @@ impl<C: Contract> Saboteur<C> {
         if injected!("invalid-index") {
             writer.publish(number.wrapping_add(1 << 40), 0, |_| ());
         }
-        if injected!("scribble") && !self.is_parallel() { self.scribble(geometry.bytes() / 16); }
+        if injected!("scribble") && !self.is_parallel() {
+            self.scribble(geometry.bytes() / 16);
+        }
     }
 
     /// Runs once the dispatcher has its answer, and so beside the monitor if that has another core.
@@ -205,9 +212,11 @@ impl<C: Contract> Saboteur<C> {
         }
     }
 
-    fn is_parallel(&self) -> bool { self.thread.remote && cfg!(target_os = "none") }
+    fn is_parallel(&self) -> bool {
+        self.thread.remote && cfg!(target_os = "none")
+    }
 
-fn scribble(&mut self, cells: usize) {
+    fn scribble(&mut self, cells: usize) {
         for _ in 0..cells {
             let cell = self.random.next() as usize % (self.thread.geometry.bytes() / 4);
             // SAFETY: inside the thread's own ring.

@@ -1,12 +1,16 @@
 //! `gumbomon build`, and the building that `run` and `flash` share with it.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
+use anyhow::Context;
 use gumbomon_deploy::{Board, Sdk};
-use gumbomon_model::Model;
+use gumbomon_model::{Model, ThreadId};
 use gumbomon_project::Project;
 use gumbomon_project::build::{self, Build, IMAGE, Request, Target};
+use gumbomon_project::config::{Elide, Scenario};
+use gumbomon_verifier::{Implementations, Level, removable};
 
 use super::{generate, load};
 use crate::exit::Exit;
@@ -68,6 +72,60 @@ pub fn model_of(project: &Project, other: Option<&PathBuf>) -> anyhow::Result<Mo
     })
 }
 
+/// The components' sources, and the faults that a scenario may inject into them.
+pub fn implementations(
+    project: &Project,
+    model: &Model,
+    scenario: &Scenario,
+) -> anyhow::Result<Implementations> {
+    project.faults(model, scenario)?;
+    let mut implementations = Implementations::default();
+    for fault in &scenario.faults {
+        let thread = model.thread_named(fault.thread.get_ref());
+        implementations
+            .faults
+            .extend(thread.map(|thread| (thread, fault.name.get_ref().clone())));
+    }
+    for (id, thread) in model.threads.iter().enumerate() {
+        let path = project.source(&thread.name);
+        let text = std::fs::read_to_string(&path).with_context(|| {
+            format!(
+                "cannot read {}, the code of {}",
+                path.display(),
+                thread.name
+            )
+        })?;
+        implementations.sources.insert(id, text);
+    }
+    Ok(implementations)
+}
+
+/// Finds the checks that proofs make needless, and lists them.
+fn elide(
+    project: &Project,
+    model: &Model,
+    scenario: &Scenario,
+) -> anyhow::Result<BTreeSet<(ThreadId, usize)>> {
+    let (level, implementations) = match project.config.elide {
+        Elide::Nothing => return Ok(BTreeSet::new()),
+        Elide::Tautologies => (Level::Default, Implementations::default()),
+        Elide::Proven => (Level::Proven, implementations(project, model, scenario)?),
+    };
+    let removals = removable(model, &implementations, level, &Default::default());
+    for removal in &removals {
+        let thread = &model.threads[removal.thread];
+        let line = format!(
+            "Removed the check of {} in {}: {}",
+            thread.clauses[removal.clause].name, thread.name, removal.reason
+        );
+        writeln!(anstream::stderr(), "{}", gumbomon_log::printable(&line))?;
+    }
+    Ok(removals
+        .iter()
+        .map(|removal| (removal.thread, removal.clause))
+        .collect())
+}
+
 impl Options {
     /// Builds, with progress on standard error. With `witness`, each thread keeps a second account.
     pub fn build(&self, witness: bool) -> anyhow::Result<Build> {
@@ -89,7 +147,7 @@ impl Options {
             Target::Sim => "the simulator".into(),
             Target::Board { board, .. } => format!("seL4 on {}", board.name),
         };
-        project.scenario(self.scenario.as_deref())?;
+        let scenario = project.scenario(self.scenario.as_deref())?;
         writeln!(
             anstream::stderr(),
             "Building {} for {platform}",
@@ -103,7 +161,7 @@ impl Options {
             fold: !self.no_fold,
             trace: self.trace,
             witness,
-            elided: Default::default(),
+            elided: elide(&project, &model, &scenario)?,
             unmonitored: self.unmonitored,
         };
         let build = build::build(&project, &model, request)?;

@@ -15,7 +15,9 @@ fn thread_facts(seen: &Witnessed, facts: &mut BTreeSet<Fact>) -> usize {
     let (evaluator, mut corrupted) = (Evaluator::new(&seen.model, false), 0);
     for (thread, dispatches) in seen.model.threads.iter().zip(&seen.dispatches) {
         for (number, values) in dispatches.iter().enumerate() {
-            let mut add = |kind: &str, name: &str| facts.insert((kind.into(), thread.name.clone(), number as u64, name.into()));
+            let mut add = |kind: &str, name: &str| {
+                facts.insert((kind.into(), thread.name.clone(), number as u64, name.into()))
+            };
             let mut own = false;
             for state in (0..thread.state.len()).filter(|_| number > 0) {
                 if values[&Variable::Pre(state)] != dispatches[number - 1][&Variable::Post(state)] {
@@ -23,16 +25,25 @@ fn thread_facts(seen: &Witnessed, facts: &mut BTreeSet<Fact>) -> usize {
                 }
             }
             let mut judge = |phase, kind| {
-                let clauses = thread.clauses.iter().filter(|clause| clause.role.is_judged_in(phase));
-                let broken = clauses.filter_map(|clause| match (evaluator.clause(clause, values), clause.role) {
-                    (Some(true), _) => None,
-                    (None, _) => Some(add("undefined", &clause.name)),
-                    (_, Role::Invariant(_)) => Some(add("invariant", &clause.name)),
-                    _ => Some(add(kind, &clause.name)),
+                let clauses = thread
+                    .clauses
+                    .iter()
+                    .filter(|clause| clause.role.is_judged_in(phase));
+                let broken = clauses.filter_map(|clause| {
+                    match (evaluator.clause(clause, values), clause.role) {
+                        (Some(true), _) => None,
+                        (None, _) => Some(add("undefined", &clause.name)),
+                        (_, Role::Invariant(_)) => Some(add("invariant", &clause.name)),
+                        _ => Some(add(kind, &clause.name)),
+                    }
                 });
                 broken.count() != 0
             };
-            own |= if number == 0 { judge(Phase::Initialize, "initialize") } else { !judge(Phase::Assume, "assumption") && judge(Phase::Guarantee, "guarantee") };
+            own |= if number == 0 {
+                judge(Phase::Initialize, "initialize")
+            } else {
+                !judge(Phase::Assume, "assumption") && judge(Phase::Guarantee, "guarantee")
+            };
             corrupted += usize::from(own);
         }
     }
@@ -56,17 +67,38 @@ fn system_facts(seen: &Witnessed, facts: &mut BTreeSet<Fact>) {
         let (done, name) = match assertion.point {
             Point::Start => (&order[..0], ""),
             Point::End => (&order[..], ""),
-            Point::After { thread, .. } => (&order[..=order.iter().position(|other| *other == thread).unwrap()], &*model.threads[thread].name),
+            Point::After { thread, .. } => (
+                &order[..=order.iter().position(|other| *other == thread).unwrap()],
+                &*model.threads[thread].name,
+            ),
             _ => unreachable!("the example has no other points"),
         };
         for frame in 1..seen.dispatches[0].len() {
-            let aliases = composition.aliases.iter().enumerate().map(|(index, alias)| {
-                let latest = if done.contains(&alias.thread) { frame } else { frame - 1 };
-                (Variable::Alias(index), seen.dispatches[alias.thread][latest][&alias.variable].clone())
-            });
+            let aliases = composition
+                .aliases
+                .iter()
+                .enumerate()
+                .map(|(index, alias)| {
+                    let latest = if done.contains(&alias.thread) {
+                        frame
+                    } else {
+                        frame - 1
+                    };
+                    (
+                        Variable::Alias(index),
+                        seen.dispatches[alias.thread][latest][&alias.variable].clone(),
+                    )
+                });
             if evaluator.truth(&assertion.body, &Values::from_iter(aliases)) != Some(true) {
                 let properties = gumbomon_log::properties(model, (0, index));
-                facts.extend(properties.map(|property| ("system".into(), name.into(), frame as u64, property.name.clone())));
+                facts.extend(properties.map(|property| {
+                    (
+                        "system".into(),
+                        name.into(),
+                        frame as u64,
+                        property.name.clone(),
+                    )
+                }));
             }
         }
     }
@@ -75,8 +107,17 @@ fn system_facts(seen: &Witnessed, facts: &mut BTreeSet<Fact>) {
 #[test]
 fn the_monitor_finds_exactly_what_the_evaluator_does() {
     for board in boards() {
-        let (frames, least) = if board == "sim" { ("8000", 10_000) } else { ("1000", 1_000) };
-        let seen = witness(&example("isolette"), board, &["--scenario", "campaign", "--no-fold", "--frames", frames], 1);
+        let (frames, least) = if board == "sim" {
+            ("8000", 10_000)
+        } else {
+            ("1000", 1_000)
+        };
+        let seen = witness(
+            &example("isolette"),
+            board,
+            &["--scenario", "campaign", "--no-fold", "--frames", frames],
+            1,
+        );
         let mut expected = BTreeSet::new();
         let corrupted = thread_facts(&seen, &mut expected);
         system_facts(&seen, &mut expected);
@@ -85,14 +126,41 @@ fn the_monitor_finds_exactly_what_the_evaluator_does() {
         for finding in &seen.run.findings {
             assert_eq!(finding["count"], 1);
             let text = |json: &serde_json::Value| json.as_str().unwrap_or_default().to_owned();
-            let names = finding[if finding["kind"] == "state" { "variables" } else { "clauses" }].as_array().unwrap();
+            let names = finding[if finding["kind"] == "state" {
+                "variables"
+            } else {
+                "clauses"
+            }]
+            .as_array()
+            .unwrap();
             assert!(!names.is_empty(), "{finding}");
-            found.extend(names.iter().map(|name| (text(&finding["kind"]), text(&finding["thread"]), finding["dispatch"].as_u64().unwrap(), text(name))));
+            found.extend(names.iter().map(|name| {
+                (
+                    text(&finding["kind"]),
+                    text(&finding["thread"]),
+                    finding["dispatch"].as_u64().unwrap(),
+                    text(name),
+                )
+            }));
         }
-        println!("{board}: {corrupted} corrupted dispatches, {} facts", expected.len());
-        assert!(corrupted >= least, "only {corrupted} dispatches were visibly corrupted");
-        assert_eq!(Vec::from_iter(expected.difference(&found).take(5)), [] as [&Fact; 0], "missed on {board}");
-        assert_eq!(Vec::from_iter(found.difference(&expected).take(5)), [] as [&Fact; 0], "invented on {board}");
+        println!(
+            "{board}: {corrupted} corrupted dispatches, {} facts",
+            expected.len()
+        );
+        assert!(
+            corrupted >= least,
+            "only {corrupted} dispatches were visibly corrupted"
+        );
+        assert_eq!(
+            Vec::from_iter(expected.difference(&found).take(5)),
+            [] as [&Fact; 0],
+            "missed on {board}"
+        );
+        assert_eq!(
+            Vec::from_iter(found.difference(&expected).take(5)),
+            [] as [&Fact; 0],
+            "invented on {board}"
+        );
         assert_eq!(seen.run.summary["doubts"], serde_json::json!([]));
     }
 }

@@ -12,9 +12,25 @@ use crate::runs::{Run, boards, everywhere, exits, gumbomon, run, shared_target};
 
 /// Copies the fixture to where it can be built, spelling out the wide thread's clauses.
 fn copy(to: &Path, edit: impl Fn(String) -> String) {
-    let clauses = String::from_iter((0..70).map(|bit| format!("guarantee bit{bit}: bits({bit});\n")));
-    for file in ["Cargo.toml", "gumbomon.toml", "model/Rates.aadl", "src/lib.rs", "src/fast.rs", "src/slow.rs", "src/mid.rs", "src/handler.rs", "src/wide.rs"] {
-        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/system/rates").join(file.replace("Cargo", "Package"))).unwrap();
+    let clauses =
+        String::from_iter((0..70).map(|bit| format!("guarantee bit{bit}: bits({bit});\n")));
+    for file in [
+        "Cargo.toml",
+        "gumbomon.toml",
+        "model/Rates.aadl",
+        "src/lib.rs",
+        "src/fast.rs",
+        "src/slow.rs",
+        "src/mid.rs",
+        "src/handler.rs",
+        "src/wide.rs",
+    ] {
+        let text = fs::read_to_string(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/system/rates")
+                .join(file.replace("Cargo", "Package")),
+        )
+        .unwrap();
         let text = edit(text.replace("-- a guarantee for each bit", &clauses));
         if fs::read_to_string(to.join(file)).ok().as_ref() != Some(&text) {
             fs::create_dir_all(to.join(file).parent().unwrap()).unwrap();
@@ -45,57 +61,101 @@ fn each_thread_is_dispatched_at_its_own_rate_and_a_handler_for_each_event() {
 #[test]
 fn a_handler_is_judged_by_the_event_that_dispatched_it() {
     let run = scenario("ignores-reset");
-    assert!(run.findings.iter().all(|finding| finding["values"]["api_reset"] == 0 && finding["values"]["api_order"].is_null()));
+    assert!(
+        run.findings
+            .iter()
+            .all(|finding| finding["values"]["api_reset"] == 0
+                && finding["values"]["api_order"].is_null())
+    );
     assert_eq!(run.count("guarantee"), 10);
-    assert_eq!(scenario("touches-other-state").first("guarantee")["clauses"], json!(["modifies"]));
+    assert_eq!(
+        scenario("touches-other-state").first("guarantee")["clauses"],
+        json!(["modifies"])
+    );
 }
 
 #[test]
 fn division_by_zero_is_a_finding() {
-    assert_eq!(scenario("zero-level").first("undefined")["clauses"], json!(["share"]));
+    assert_eq!(
+        scenario("zero-level").first("undefined")["clauses"],
+        json!(["share"])
+    );
 }
 
 #[test]
 fn of_several_senders_the_one_that_broke_its_guarantee_is_blamed_or_else_the_gap() {
-    assert_eq!(scenario("high-level").first("assumption")["blame"], "p_fast");
+    assert_eq!(
+        scenario("high-level").first("assumption")["blame"],
+        "p_fast"
+    );
     let gap = scenario("low-limit");
     let gap = gap.first("assumption");
-    assert_eq!(json!([gap["blame"], gap["cause"], gap["senders"]]), json!([null, "gap", ["p_fast", "p_slow"]]));
+    assert_eq!(
+        json!([gap["blame"], gap["cause"], gap["senders"]]),
+        json!([null, "gap", ["p_fast", "p_slow"]])
+    );
 }
 
 #[test]
 fn a_value_latched_in_a_clean_dispatch_stays_its_senders_fault() {
     let run = scenario("negative-tick");
     assert!(run.count("assumption") > 0);
-    assert!(run.findings.iter().all(|finding| finding["blame"] == "p_fast"));
+    assert!(
+        run.findings
+            .iter()
+            .all(|finding| finding["blame"] == "p_fast")
+    );
 }
 
 #[test]
 fn queues_are_checked_and_checked_again_after_a_loss() {
     assert_eq!(scenario("false-event").count("connection"), 1);
     let run = scenario("stall-then-false-event");
-    assert_eq!((run.count("connection"), &run.summary["lost"]), (1, &json!(run.count("lost"))));
+    assert_eq!(
+        (run.count("connection"), &run.summary["lost"]),
+        (1, &json!(run.count("lost")))
+    );
 }
 
 #[test]
 fn clauses_past_the_sixty_fourth_are_named() {
-    assert_eq!(scenario("last-bit").first("guarantee")["clauses"], json!(["bit69"]));
+    assert_eq!(
+        scenario("last-bit").first("guarantee")["clauses"],
+        json!(["bit69"])
+    );
 }
 
 #[test]
 fn a_quiet_threads_finding_gets_through_a_storm_at_115200_baud() {
     for board in boards() {
         for extra in [&[][..], &["--no-fold"]] {
-            let run = run(&PROJECT, board, &[&["--scenario", "storm"], extra].concat(), 3);
-            let quiet = Vec::from_iter(run.findings.iter().filter(|finding| finding["thread"] != "p_wide"));
+            let run = run(
+                &PROJECT,
+                board,
+                &[&["--scenario", "storm"], extra].concat(),
+                3,
+            );
+            let quiet = Vec::from_iter(
+                run.findings
+                    .iter()
+                    .filter(|finding| finding["thread"] != "p_wide"),
+            );
             assert_eq!(quiet.len(), 1);
             assert!(quiet[0]["values"]["api_reset"] == 0);
             // What the link could not carry is counted, to the last finding.
             let unseen = run.summary["unseen_findings"].as_u64().unwrap();
             assert!(unseen > 0);
             assert_eq!(run.count("guarantee") + unseen, 1000 + 1, "on {board}");
-            assert_eq!([&run.summary["missing_frames"], &run.summary["lost"]], [0, 0]);
-            let dispatches = Vec::from_iter(run.findings.iter().filter(|finding| finding["thread"] == "p_wide").map(|finding| finding["dispatch"].as_u64()));
+            assert_eq!(
+                [&run.summary["missing_frames"], &run.summary["lost"]],
+                [0, 0]
+            );
+            let dispatches = Vec::from_iter(
+                run.findings
+                    .iter()
+                    .filter(|finding| finding["thread"] == "p_wide")
+                    .map(|finding| finding["dispatch"].as_u64()),
+            );
             assert_eq!(BTreeSet::from_iter(&dispatches).len(), dispatches.len());
         }
     }
@@ -104,16 +164,48 @@ fn a_quiet_threads_finding_gets_through_a_storm_at_115200_baud() {
 #[test]
 fn a_system_that_cannot_work_is_refused_with_its_cause() {
     for (from, to, message) in [
-        ("Period => 20 ms", "Period => 21 ms", "the monitor cannot keep up"),
-        ("Period => 20 ms", "Period => 20001 us", "greatest common divisor"),
-        ("p_fast.module", "p_fast.budget_us = 10000\np_fast.module", "leaves no room in a frame"),
-        ("\"zero-level\", thread", "\"zero-levle\", thread", "did you mean `zero-level`?"),
-        ("version = 1", "version = 1\ngates = [{ from = \"p_fast.level\", safe = true }]", "gumbomon.toml:2"),
-        ("version = 1", "version = 1\nreactions = [{ thread = \"p_mid\", clause = \"shares\", action = \"stop\" }]", "did you mean `share`?"),
+        (
+            "Period => 20 ms",
+            "Period => 21 ms",
+            "the monitor cannot keep up",
+        ),
+        (
+            "Period => 20 ms",
+            "Period => 20001 us",
+            "greatest common divisor",
+        ),
+        (
+            "p_fast.module",
+            "p_fast.budget_us = 10000\np_fast.module",
+            "leaves no room in a frame",
+        ),
+        (
+            "\"zero-level\", thread",
+            "\"zero-levle\", thread",
+            "did you mean `zero-level`?",
+        ),
+        (
+            "version = 1",
+            "version = 1\ngates = [{ from = \"p_fast.level\", safe = true }]",
+            "gumbomon.toml:2",
+        ),
+        (
+            "version = 1",
+            "version = 1\nreactions = [{ thread = \"p_mid\", clause = \"shares\", action = \"stop\" }]",
+            "did you mean `share`?",
+        ),
     ] {
         let dir = tempfile::tempdir().unwrap();
         copy(dir.path(), |text| text.replace(from, to));
-        let (_, error) = exits(gumbomon().arg("build").arg(dir.path()).args(["--board", "sim", "--scenario", "zero-level"]), 2);
+        let (_, error) = exits(
+            gumbomon().arg("build").arg(dir.path()).args([
+                "--board",
+                "sim",
+                "--scenario",
+                "zero-level",
+            ]),
+            2,
+        );
         assert!(error.contains(message), "{message} is not in:\n{error}");
     }
 }

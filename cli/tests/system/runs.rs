@@ -28,37 +28,60 @@ pub fn gumbomon() -> Command {
 
 pub fn skip(reason: &str) {
     let thread = std::thread::current();
-    writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap()).unwrap();
+    writeln!(
+        std::io::stderr(),
+        "SKIPPED {}: {reason}",
+        thread.name().unwrap()
+    )
+    .unwrap();
 }
 
 /// Whether seL4 can be booted with this kernel. If not, says that the test is skipped.
 pub fn boots(kernel: &str) -> bool {
     let found = Sdk::locate().and_then(|sdk| sdk.board_dir("qemu_virt_aarch64", kernel));
-    found.inspect_err(|_| skip(&format!("not run on seL4: no Microkit SDK with a {kernel} kernel for QEMU"))).is_ok()
+    found
+        .inspect_err(|_| {
+            skip(&format!(
+                "not run on seL4: no Microkit SDK with a {kernel} kernel for QEMU"
+            ))
+        })
+        .is_ok()
 }
 
 /// The simulator, and QEMU if there is an SDK.
 pub fn boards() -> Vec<&'static str> {
-    ["sim"].into_iter().chain(boots("release").then_some("qemu")).collect()
+    ["sim"]
+        .into_iter()
+        .chain(boots("release").then_some("qemu"))
+        .collect()
 }
 
 pub fn corpus(name: &str) -> Option<String> {
-    let corpus = std::env::var("GUMBOMON_CORPUS").inspect_err(|_| skip("GUMBOMON_CORPUS is not set")).ok()?;
+    let corpus = std::env::var("GUMBOMON_CORPUS")
+        .inspect_err(|_| skip("GUMBOMON_CORPUS is not set"))
+        .ok()?;
     Some(format!("{corpus}/{name}/model"))
 }
 
 pub fn model(project: &Path) -> Model {
     let sources = gumbomon_compiler::read(&[project.join("model")]).unwrap();
-    gumbomon_compiler::compile(sources, &Default::default()).model.unwrap()
+    gumbomon_compiler::compile(sources, &Default::default())
+        .model
+        .unwrap()
 }
 
 /// Checks a command's exit status, and gives its standard output and standard error.
 #[track_caller]
 pub fn exits(command: &mut Command, status: i32) -> (String, String) {
     let output = command.output().unwrap();
-    let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [out, error] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let tail = &out[out.floor_char_boundary(out.len().saturating_sub(8000))..];
-    assert_eq!(output.status.code(), Some(status), "{command:?}\n{error}\n{tail}");
+    assert_eq!(
+        output.status.code(),
+        Some(status),
+        "{command:?}\n{error}\n{tail}"
+    );
     (out, error)
 }
 
@@ -70,10 +93,23 @@ pub struct Run {
 
 #[track_caller]
 pub fn run(project: &Path, board: &str, arguments: &[&str], status: i32) -> Run {
-    let (out, _) = exits(gumbomon().arg("run").arg(project).args(["--board", board, "--format", "json"]).args(arguments), status);
-    let mut findings = Vec::from_iter(out.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()));
+    let (out, _) = exits(
+        gumbomon()
+            .arg("run")
+            .arg(project)
+            .args(["--board", board, "--format", "json"])
+            .args(arguments),
+        status,
+    );
+    let mut findings = Vec::from_iter(
+        out.lines()
+            .map(|line| serde_json::from_str::<Json>(line).unwrap()),
+    );
     let summary = findings.pop().unwrap();
-    assert_eq!((&summary["kind"], &summary["board"]), (&"summary".into(), &board.into()));
+    assert_eq!(
+        (&summary["kind"], &summary["board"]),
+        (&"summary".into(), &board.into())
+    );
     Run { findings, summary }
 }
 
@@ -81,10 +117,16 @@ pub fn run(project: &Path, board: &str, arguments: &[&str], status: i32) -> Run 
 #[track_caller]
 pub fn everywhere(project: &Path, scenario: &str, arguments: &[&str]) -> Run {
     let arguments = [&["--scenario", scenario], arguments].concat();
-    let mut runs = boards().into_iter().map(|board| run(project, board, &arguments, 0));
+    let mut runs = boards()
+        .into_iter()
+        .map(|board| run(project, board, &arguments, 0));
     let first = runs.next().unwrap();
     for other in runs {
-        assert_eq!(first.portable(), other.portable(), "{scenario} differs between the boards");
+        assert_eq!(
+            first.portable(),
+            other.portable(),
+            "{scenario} differs between the boards"
+        );
     }
     first
 }
@@ -93,19 +135,43 @@ impl Run {
     /// Without what only seL4 knows, such as where an instruction is, and the time, which is real there.
     fn portable(&self) -> (Vec<Json>, [&Json; 5]) {
         let findings = self.findings.iter().map(|finding| {
-            let keys = ["kind", "thread", "dispatch", "last_dispatch", "count", "clauses", "blame", "senders", "values"];
+            let keys = [
+                "kind",
+                "thread",
+                "dispatch",
+                "last_dispatch",
+                "count",
+                "clauses",
+                "blame",
+                "senders",
+                "values",
+            ];
             keys.map(|key| finding[key].clone()).into()
         });
-        (findings.collect(), ["frames", "judged", "lost", "outside_assumptions", "coverage"].map(|key| &self.summary[key]))
+        (
+            findings.collect(),
+            [
+                "frames",
+                "judged",
+                "lost",
+                "outside_assumptions",
+                "coverage",
+            ]
+            .map(|key| &self.summary[key]),
+        )
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Json> {
-        self.findings.iter().filter(move |finding| finding["kind"] == kind)
+        self.findings
+            .iter()
+            .filter(move |finding| finding["kind"] == kind)
     }
 
     /// Repeats included.
     pub fn count(&self, kind: &str) -> u64 {
-        self.of_kind(kind).map(|finding| finding["count"].as_u64().unwrap()).sum()
+        self.of_kind(kind)
+            .map(|finding| finding["count"].as_u64().unwrap())
+            .sum()
     }
 
     #[track_caller]
@@ -117,11 +183,21 @@ impl Run {
     #[track_caller]
     pub fn assert_clean(&self, judged: u64) {
         assert_eq!(self.findings, [] as [Json; 0]);
-        assert_eq!([&self.summary["judged"], &self.summary["lost"], &self.summary["outside_assumptions"]], [judged, 0, 0]);
+        assert_eq!(
+            [
+                &self.summary["judged"],
+                &self.summary["lost"],
+                &self.summary["outside_assumptions"]
+            ],
+            [judged, 0, 0]
+        );
     }
 
     pub fn unexercised(&self) -> Vec<&str> {
         let coverage = self.summary["coverage"].as_array().unwrap().iter();
-        coverage.filter(|clause| clause["status"] == "checked" && clause["exercised"] == false).map(|clause| clause["clause"].as_str().unwrap()).collect()
+        coverage
+            .filter(|clause| clause["status"] == "checked" && clause["exercised"] == false)
+            .map(|clause| clause["clause"].as_str().unwrap())
+            .collect()
     }
 }

@@ -11,7 +11,10 @@ use crate::runs::{example, exits, gumbomon, shared_target};
 fn cargo(dir: &Path, subcommand: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     // Its own folder, since the tool's programs have the same names.
-    cargo.current_dir(dir).arg(subcommand).env("CARGO_TARGET_DIR", shared_target().with_file_name("examples"));
+    cargo.current_dir(dir).arg(subcommand).env(
+        "CARGO_TARGET_DIR",
+        shared_target().with_file_name("examples"),
+    );
     cargo
 }
 
@@ -25,8 +28,15 @@ fn the_examples_pass_their_contract_tests_and_lints() {
     for name in ["isolette-dp", "isolette-edp", "isolette"] {
         let project = generate(name);
         let (out, _) = exits(&mut cargo(&project, "test"), 0);
-        assert_eq!(out.contains("the_contract_finds_the_seeded_bug ... ok"), name != "isolette", "{out}");
-        exits(cargo(&project, "clippy").args(["--all-targets", "--", "-D", "warnings"]), 0);
+        assert_eq!(
+            out.contains("the_contract_finds_the_seeded_bug ... ok"),
+            name != "isolette",
+            "{out}"
+        );
+        exits(
+            cargo(&project, "clippy").args(["--all-targets", "--", "-D", "warnings"]),
+            0,
+        );
         exits(cargo(&project, "fmt").arg("--check"), 0);
     }
 }
@@ -34,11 +44,39 @@ fn the_examples_pass_their_contract_tests_and_lints() {
 #[test]
 fn every_protection_domain_cross_compiles_and_the_monitor_cannot_panic() {
     // Stand-ins for Microkit, so that this needs no SDK.
-    let seam = ["notify", "yield", "stop", "resume", "restart", "wait", "receive", "notify_and_wait"];
-    let link = seam.map(|name| format!("--defsym=seam_{name}=init\n")).concat() + "--entry=init\n-Tdefmt.x";
+    let seam = [
+        "notify",
+        "yield",
+        "stop",
+        "resume",
+        "restart",
+        "wait",
+        "receive",
+        "notify_and_wait",
+    ];
+    let link = seam
+        .map(|name| format!("--defsym=seam_{name}=init\n"))
+        .concat()
+        + "--entry=init\n-Tdefmt.x";
     let pds = generate("isolette").join("generated/pds");
-    exits(cargo(&pds, "build").args(["--release", "--bins", "--features", "microkit", "--target", RUST_TARGET]).env("GUMBOMON_LINK", link), 0);
-    assert!(fs::read_to_string(pds.join("src/domains/gumbomon_monitor.rs")).unwrap().contains("forbid_panics!"));
+    exits(
+        cargo(&pds, "build")
+            .args([
+                "--release",
+                "--bins",
+                "--features",
+                "microkit",
+                "--target",
+                RUST_TARGET,
+            ])
+            .env("GUMBOMON_LINK", link),
+        0,
+    );
+    assert!(
+        fs::read_to_string(pds.join("src/domains/gumbomon_monitor.rs"))
+            .unwrap()
+            .contains("forbid_panics!")
+    );
 }
 
 #[test]
@@ -46,7 +84,8 @@ fn the_probe_cannot_panic_and_a_panic_would_not_link() {
     let generated = generate("isolette-edp").join("generated");
     let dir = shared_target().with_file_name("probe-link");
     fs::create_dir_all(dir.join("src")).unwrap();
-    let [oracles, probe, runtime] = ["oracles", "runtime/probe", "runtime/runtime"].map(|path| generated.join(path));
+    let [oracles, probe, runtime] =
+        ["oracles", "runtime/probe", "runtime/runtime"].map(|path| generated.join(path));
     let manifest = format!(
         "[package]\nname = 'probe-link'\nedition = '2024'\n[workspace]\n[features]\nindex = []\n\
          [profile.release]\nlto = true\npanic = 'abort'\n[dependencies]\noracles.path = {oracles:?}\n\
@@ -71,6 +110,11 @@ extern "C" fn _start(ring: *mut u32, number: u64) {
     fs::write(dir.join("src/main.rs"), main).unwrap();
     let arguments = ["--release", "--target", RUST_TARGET];
     exits(cargo(&dir, "build").args(arguments), 0);
-    let (_, error) = exits(cargo(&dir, "build").args(arguments).args(["--features", "index"]), 101);
+    let (_, error) = exits(
+        cargo(&dir, "build")
+            .args(arguments)
+            .args(["--features", "index"]),
+        101,
+    );
     assert!(error.contains("must_not_be_able_to_panic"), "{error}");
 }

@@ -269,7 +269,9 @@ fn domains(plan: &Plan) -> Vec<Domain> {
     let mut domains = vec![
         domain(
             Role::Clock,
-            "gumbomon_clock", 250, frame / 4,
+            "gumbomon_clock",
+            250,
+            frame / 4,
             frame,
             2 * PAGE,
             0,

@@ -121,7 +121,8 @@ impl<'a> Plan<'a> {
                 .unwrap_or_default();
             let modelled = thread.execution_time_ns.map(|time| time.div_ceil(1000));
             let given = scenario.budget_us.as_ref().or(own.budget_us.as_ref());
-            let budget_us = given.map(|time| time.get_ref().get().into())
+            let budget_us = given
+                .map(|time| time.get_ref().get().into())
                 .or(modelled)
                 .unwrap_or(share_us)
                 .max(LEAST_BUDGET_US);
@@ -200,13 +201,19 @@ impl<'a> Plan<'a> {
 }
 
 /// Enough for a frame in which every clause is violated, and at most a quarter of the frame.
-fn monitor_budget(project: &Project, scenario: &Scenario,
+fn monitor_budget(
+    project: &Project,
+    scenario: &Scenario,
     watching: &Watching,
     turns: &[usize],
     frame_us: u64,
 ) -> Result<u64> {
     let most = frame_us / 4;
-    if let Some(given) = scenario.budget_us.as_ref().or(project.config.monitor.budget_us.as_ref()) {
+    if let Some(given) = scenario
+        .budget_us
+        .as_ref()
+        .or(project.config.monitor.budget_us.as_ref())
+    {
         let budget = u64::from(given.get_ref().get());
         if !(LEAST_BUDGET_US..=most).contains(&budget) {
             return Err(project.error(given, format!("the monitor's budget must be between {LEAST_BUDGET_US} µs and a quarter of the frame, {most} µs")));

@@ -112,7 +112,8 @@ pub mod harness {
         const CLAUSES: &[&str] = &[];
         const UNCHECKED: &[usize] = &[];
         const DOMAIN: strategy::Domain = {
-            use strategy::Layout::*;
+            #[allow(unused_imports)]
+            use strategy::{Goal::*, Layout::*};
 
             #[allow(clippy::single_range_in_vec_init)]
             strategy::Domain {
@@ -121,6 +122,8 @@ pub mod harness {
                 floats: &[],
                 boundaries: &[],
                 reads: &[],
+                goals: &[],
+                targets: &[],
             }
         };
     }

@@ -190,6 +190,9 @@ pub mod harness {
         const CLAUSES: &[&str] = &["temp_range"];
         const UNCHECKED: &[usize] = &[];
         const DOMAIN: strategy::Domain = {
+            #[allow(unused_imports)]
+            use strategy::{Goal::*, Layout::*};
+
             #[allow(clippy::single_range_in_vec_init)]
             strategy::Domain {
                 variables: &[],
@@ -197,6 +200,8 @@ pub mod harness {
                 floats: &[],
                 boundaries: &[],
                 reads: &[],
+                goals: &[],
+                targets: &[],
             }
         };
     }

@@ -684,7 +684,8 @@ pub mod harness {
         ];
         const UNCHECKED: &[usize] = &[];
         const DOMAIN: strategy::Domain = {
-            use strategy::Layout::*;
+            #[allow(unused_imports)]
+            use strategy::{Goal::*, Layout::*};
 
             #[allow(clippy::single_range_in_vec_init)]
             strategy::Domain {
@@ -695,8 +696,16 @@ pub mod harness {
                 ],
                 integers: &[95, 104],
                 floats: &[],
-                boundaries: &[(32, &[95, 104])],
+                boundaries: &[(0, &[1]), (32, &[95, 104])],
                 reads: &[(0, &[32..64]), (3, &[64..96, 96..128])],
+                goals: &[
+                    AtLeast(&[(32, -1), (64, 1)], 1),
+                    AtLeast(&[(32, 1), (64, -1)], 0),
+                    AtLeast(&[(32, -1), (96, 1)], 0),
+                    AtLeast(&[(32, 1), (96, -1)], 1),
+                    All(&[1, 2]),
+                ],
+                targets: &[0, 3, 4],
             }
         };
     }
