@@ -13,7 +13,8 @@ use crate::smt::{Assignment, Circuit, Gate, Op, Solver, Term, Terms, Undecided, 
 use crate::sym::Sym;
 
 pub fn skip(test: &str, reason: &str) {
-    writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
+    let notice = format!("SKIPPED {test}: {reason}\n");
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 /// Gives the variables behind a symbolic value the bits of a concrete one.

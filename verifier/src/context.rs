@@ -5,11 +5,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use gumbomon_model::{Clause, Evaluator, Model, Phase, Thread, ThreadId, Type, Values, Variable};
+use gumbomon_model::{
+    Clause, Evaluator, Model, Phase, Protocol, Thread, ThreadId, Type, Values, Variable,
+};
 
 use crate::encode::{Dispatch, Encoder, Truth, any_dispatch};
 use crate::runner::{Decision, Verdict};
-use crate::smt::{Assignment, Circuit, Gate, Op, Prover, TRUE, Term, Terms, Undecided};
+use crate::smt::{Assignment, Circuit, FALSE, Gate, Op, Prover, TRUE, Term, Terms, Undecided};
 use crate::{Counterexample, Related};
 
 /// The most gates that are evaluated, twice, to tidy a counterexample.
@@ -48,6 +50,12 @@ pub fn judged_in(thread: &Thread, phase: Phase) -> Vec<usize> {
     clauses
         .filter(|&clause| thread.clauses[clause].role.is_judged_in(phase))
         .collect()
+}
+
+pub fn event_inputs(thread: &Thread) -> impl Iterator<Item = Variable> {
+    (0..thread.inputs.len())
+        .map(Variable::Input)
+        .filter(|&input| thread.is_optional(input))
 }
 
 /// Whether a thread chooses a variable's value, rather than being given it.
@@ -127,11 +135,27 @@ impl<'a> Context<'a> {
         Ok(self.t.and(holds.collect::<Result<Vec<_>, _>>()?))
     }
 
+    /// That a sporadic thread is dispatched by exactly one event, as far as these inputs show.
+    pub fn trigger(&self, id: ThreadId, dispatch: &Dispatch) -> Term {
+        let (t, thread) = (&self.t, &self.model.threads[id]);
+        if thread.protocol == Protocol::Periodic || event_inputs(thread).next().is_none() {
+            return TRUE;
+        }
+        let (mut any, mut at_most_one) = (FALSE, TRUE);
+        for input in event_inputs(thread).filter_map(|input| dispatch.get(&input)) {
+            at_most_one = t.and([at_most_one, t.not(t.and([any, input.payload().0]))]);
+            any = t.or([any, input.payload().0]);
+        }
+        let shows_all = event_inputs(thread).all(|input| dispatch.contains_key(&input));
+        t.and([at_most_one, if shows_all { any } else { TRUE }])
+    }
+
     /// What is known to hold when the clauses of a phase are judged.
     pub fn premise(&self, contract: &Contract, phase: Phase) -> Result<Term, Undecided> {
         match phase {
-            Phase::Guarantee => self.all(contract, Phase::Assume),
-            _ => Ok(TRUE),
+            Phase::Guarantee => self.kept(contract, Phase::Assume),
+            Phase::Assume => Ok(self.trigger(contract.id, &contract.dispatch)),
+            Phase::Initialize => Ok(TRUE),
         }
     }
 

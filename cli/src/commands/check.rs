@@ -19,6 +19,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::load;
 use crate::exit::Exit;
 
+/// More clauses than this are counted, not named.
+const NAMED_CLAUSES: usize = 6;
+
 /// Prove and audit contracts, and a project's code against them
 ///
 /// Exits with 1 if an obligation is refuted, and with 3 if one could not be decided. The
@@ -277,9 +280,12 @@ fn topic(outcome: &Outcome) -> String {
         }
         _ => outcome.thread.clone(),
     };
-    let names = match (&outcome.clauses[..], outcome.obligation) {
+    // An invariant has a clause for each variable of its type.
+    let mut names = outcome.clauses.clone();
+    names.dedup();
+    let names = match (&names[..], outcome.obligation) {
         ([], _) | (_, Obligation::Constrained) => return thread,
-        (names @ [_, _, _, _, _, _, _, ..], _) => format!("{} clauses", names.len()),
+        (names, _) if names.len() > NAMED_CLAUSES => format!("{} clauses", outcome.clauses.len()),
         (names, _) => names.join(", "),
     };
     format!("{names} of {thread}")

@@ -10,12 +10,8 @@ macro_rules! needs_z3 {
         {
             use std::io::Write;
             let test = std::thread::current();
-            return writeln!(
-                std::io::stderr(),
-                "SKIPPED {}: z3 is not installed",
-                test.name().unwrap()
-            )
-            .unwrap();
+            let notice = format!("SKIPPED {}: z3 is not installed\n", test.name().unwrap());
+            return std::io::stderr().write_all(notice.as_bytes()).unwrap();
         }
     };
 }

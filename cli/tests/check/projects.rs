@@ -56,6 +56,25 @@ fn both_thermostats_are_proven_until_the_seeded_bug_is_injected() {
 }
 
 #[test]
+fn the_regulator_and_the_temperature_monitor_are_proven() {
+    needs_z3!();
+    let lines = obligations("isolette", &[]);
+    for thread in ["mri", "mrm", "mhs", "mmi", "mmm", "ma"] {
+        let is_own = |line: &&Json| {
+            line["thread"]
+                .as_str()
+                .unwrap()
+                .ends_with(&format!("_{thread}"))
+        };
+        let own: Vec<_> = lines.iter().filter(is_own).collect();
+        assert!(
+            own.len() >= 2 && own.iter().all(|line| is_clean(line)),
+            "{thread}: {own:?}"
+        );
+    }
+}
+
+#[test]
 fn a_device_driver_leaves_the_run_inconclusive() {
     needs_z3!();
     let (dir, project) = (tempfile::tempdir().unwrap(), example("isolette-edp"));

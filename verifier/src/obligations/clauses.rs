@@ -69,11 +69,13 @@ pub fn satisfiable(thread: &Thread, id: ThreadId) -> Task<'_> {
         judged_in(thread, Phase::Assume),
         move |cx| {
             let contract = cx.contract(id)?;
-            if cx.exists(cx.all(&contract, Phase::Assume)?)? {
+            if cx.exists(cx.kept(&contract, Phase::Assume)?)? {
                 return Ok(Verdict::Holds);
             }
             let parts = judged_in(thread, Phase::Assume).into_iter();
-            let parts = parts.map(|clause| Ok((clause, contract.truth(clause)?.holds)));
+            let trigger = cx.premise(&contract, Phase::Assume)?;
+            let parts = parts
+                .map(|clause| Ok((clause, cx.t.and([contract.truth(clause)?.holds, trigger]))));
             let clauses = Some(cx.conflict(parts.collect::<Result<_, _>>()?));
             Failure {
                 clauses,
@@ -96,7 +98,7 @@ pub fn complete(thread: &Thread, id: ThreadId) -> Vec<Task<'_>> {
         Task::new(Obligation::Complete, id, cases.clone(), move |cx| {
             let (t, contract) = (&cx.t, cx.contract(id)?);
             let event = handler.map(|port| contract.dispatch[&Variable::Input(port)].payload().0);
-            let mut premise = t.and([cx.all(&contract, Phase::Assume)?, event.unwrap_or(TRUE)]);
+            let mut premise = t.and([cx.kept(&contract, Phase::Assume)?, event.unwrap_or(TRUE)]);
             let whens: Option<Vec<_>> = cases
                 .iter()
                 .map(|&case| thread.clauses[case].when.as_ref())

@@ -105,7 +105,7 @@ fn decide(cx: &Context, id: ThreadId, assumption: &Clause) -> Decision {
         premise.push(t.implies(origin.is_used, t.ite(origin.is_initial, initial?, later?)));
     }
     let broken = t.not(cx.encoder().clause(assumption, &received)?.holds);
-    let mut premise = t.and(premise);
+    let mut premise = t.and([t.and(premise), cx.trigger(id, &received)]);
     let mut found = cx.find(t.and([broken, premise]))?;
     if found.is_some() {
         cx.assumed.take();

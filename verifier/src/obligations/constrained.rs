@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use gumbomon_model::{
-    Model, Phase, PortKind, Role, Shape, Thread, ThreadId, Type, Value, Values, Variable,
+    Model, Phase, PortKind, Role, Shape, ThreadId, Type, Value, Values, Variable,
 };
 
 use super::NO_DISPATCH;
 use crate::Obligation;
-use crate::context::{Context, Contract, is_result, judged_in};
+use crate::context::{Context, Contract, event_inputs, is_result, judged_in};
 use crate::runner::{Decision, Failure, Task};
 use crate::smt::Undecided;
 use crate::sym::{self, Sym};
@@ -37,7 +37,7 @@ pub fn tasks(model: &Model, id: ThreadId) -> Vec<Task<'_>> {
         let mut aspects = Vec::new();
         if thread.is_optional(variable) {
             aspects.push((Aspect::Presence, format!("HasEvent({name})")));
-            if thread.inputs.iter().any(|port| port.kind != PortKind::Data) {
+            if event_inputs(thread).next().is_some() {
                 aspects.push((
                     Aspect::Unprompted,
                     format!("HasEvent({name}) with no input"),
@@ -138,12 +138,6 @@ fn twin(cx: &Context, contract: &Contract) -> Result<Rc<Contract>, Undecided> {
         dispatch.extend(given.map(|(&variable, value)| (variable, value.clone())));
         Ok(cx.contract_on(contract.id, dispatch))
     })
-}
-
-fn event_inputs(thread: &Thread) -> impl Iterator<Item = Variable> {
-    (0..thread.inputs.len())
-        .map(Variable::Input)
-        .filter(|&input| thread.is_optional(input))
 }
 
 fn decide(

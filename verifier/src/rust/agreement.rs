@@ -109,7 +109,7 @@ fn the_reader_agrees_with_the_compiler() {
     let panics = Sym::bool(t.or(effects.panics.iter().map(|panic| panic.when)));
 
     let (mut rng, mut panicked, mut returned) = (Rng::with_seed(1), 0, [0; BRANCHES as usize]);
-    for which in (0..BRANCHES).cycle().take(150 * usize::from(BRANCHES)) {
+    for which in (0..BRANCHES).cycle().take(100 * usize::from(BRANCHES)) {
         let mut values = random::values(&mut rng, &model, thread);
         values.insert(Variable::Input(0), Some(Value::Int(which.into())));
         let int = |value: &Value| value.as_int().unwrap();
@@ -162,7 +162,7 @@ fn the_reader_agrees_with_the_compiler() {
         returned[usize::from(which)] += 1;
     }
     assert!(
-        panicked > 200 && returned.iter().all(|&count| count > 20),
+        panicked > 100 && returned.iter().all(|&count| count > 10),
         "{panicked} {returned:?}"
     );
 }

@@ -23,6 +23,8 @@ pub struct Prover<'a> {
     solver: RefCell<Solver>,
     cache: &'a Cache,
     memo: &'a Memo,
+    /// The answers by term, so a prover serves one set of terms.
+    parts: RefCell<HashMap<Term, Option<Assignment>>>,
     /// Whether a query that timed out in an earlier run is given up at once.
     trusts_timeouts: bool,
     /// The solver time that was granted, and what is left of it.
@@ -32,11 +34,12 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(solver: Solver, cache: &'a Cache, memo: &'a Memo, trusts_timeouts: bool) -> Self {
-        let (granted, left) = Default::default();
+        let (parts, granted, left) = Default::default();
         Prover {
             solver: solver.into(),
             cache,
             memo,
+            parts,
             trusts_timeouts,
             granted,
             left,
@@ -52,38 +55,45 @@ impl<'a> Prover<'a> {
     /// Values that make a formula true, if there are any. They have been checked to do so.
     pub fn satisfy(&self, terms: &Terms, formula: Term) -> Result<Option<Assignment>, Undecided> {
         let formula = terms.and([formula, congruence(terms, formula)]);
-        let formula = symmetry::reduce(terms, formula);
-        if formula == FALSE {
-            return Ok(None);
-        }
         // Parts that share no unknown are solved apart: each is smaller, and many recur.
         let conjuncts = terms.conjuncts(formula);
         let mut assignment = Ok(Assignment::new());
         for group in Circuit::new(terms, conjuncts.iter().copied()).groups(|_| true) {
-            let circuit = Circuit::new(terms, group.iter().map(|&index| conjuncts[index]));
-            let unknowns: Vec<_> = circuit.unknowns().map(|gate| gate.term).collect();
-            let answer = match guess(&circuit) {
-                Some(values) => Ok(Some(values)),
-                None => self.solve(&circuit.script(|_| false), unknowns.len(), |values| {
-                    let fits = |(gate, &value): (&Gate, &u128)| value <= mask(gate.width);
-                    circuit.unknowns().zip(values).all(fits) && circuit.is_satisfied_by(values)
-                }),
-            };
-            match (answer, &mut assignment) {
+            let part = terms.and(group.iter().map(|&index| conjuncts[index]));
+            match (self.satisfy_part(terms, part), &mut assignment) {
                 (Ok(None), _) => return Ok(None),
-                (Ok(Some(values)), Ok(all)) => {
-                    all.extend(
-                        unknowns
-                            .into_iter()
-                            .zip(values)
-                            .filter(|&(_, value)| value != 0),
-                    );
-                }
+                (Ok(Some(values)), Ok(all)) => all.extend(values),
                 (Err(undecided), Ok(_)) => assignment = Err(undecided),
                 (_, Err(_)) => {}
             }
         }
         assignment.map(Some)
+    }
+
+    fn satisfy_part(&self, terms: &Terms, part: Term) -> Result<Option<Assignment>, Undecided> {
+        if let Some(known) = self.parts.borrow().get(&part) {
+            return Ok(known.clone());
+        }
+        let reduced = symmetry::reduce(terms, part);
+        let circuit = Circuit::new(terms, [reduced]);
+        let is_model = |values: &[u128]| {
+            let fits = |(gate, &value): (&Gate, &u128)| value <= mask(gate.width);
+            circuit.unknowns().zip(values).all(fits) && circuit.is_satisfied_by(values)
+        };
+        let answer = match guess(&circuit) {
+            None if reduced != FALSE => self.solve(
+                &circuit.script(|_| false),
+                circuit.unknowns().count(),
+                is_model,
+            )?,
+            guessed => guessed,
+        };
+        let assignment = answer.map(|values| {
+            let pairs = circuit.unknowns().map(|gate| gate.term).zip(values);
+            pairs.filter(|&(_, value)| value != 0).collect()
+        });
+        self.parts.borrow_mut().insert(part, assignment.clone());
+        Ok(assignment)
     }
 
     /// Values that, the solver says, make a formula true whatever the `universal` variables are.

@@ -428,3 +428,24 @@ fn a_chain_of_contracts_counts_only_at_one_rate() {
     assert_eq!(connection("10 [ms]"), ["proven small"]);
     assert_eq!(connection("20 [ms]"), ["refuted small"]);
 }
+
+#[test]
+fn a_sporadic_thread_handles_one_event_at_a_time() {
+    needs_z3!();
+    let ports = "in event a Integer_32, in event b Integer_32, out y Integer_32";
+    let contract = "compute handle a: guarantee first: y == a; handle b: guarantee second: y == b;";
+    let outcomes = check(&package(
+        &thread("t", ports, contract).replace("Periodic", "Sporadic"),
+    ));
+    assert_eq!(
+        summary(&outcomes, Realizable),
+        ["proven compute first second"]
+    );
+    assert_eq!(summary(&outcomes, Constrained), ["proven y"]);
+
+    let contract = "compute guarantee first: HasEvent(a) implies y == a; guarantee second: HasEvent(b) implies y == b;";
+    assert_eq!(
+        summary(&check(&model(ports, contract)), Realizable),
+        ["refuted compute first second"]
+    );
+}

@@ -27,12 +27,8 @@ use gumbomon_verifier::{Implementations, Obligation, Outcome, Settings};
 
 fn skip(reason: &str) {
     let test = std::thread::current();
-    writeln!(
-        std::io::stderr(),
-        "SKIPPED {}: {reason}",
-        test.name().unwrap()
-    )
-    .unwrap();
+    let notice = format!("SKIPPED {}: {reason}\n", test.name().unwrap());
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 fn compiled(sources: Vec<Source>) -> Model {
