@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use gumbomon_model::{Model, ThreadId};
 use gumbomon_project::plan::{Reactions, Watching};
-use gumbomon_protocol::layout::{self, BASE, PAGE};
+use gumbomon_protocol::layout::{self, PAGE};
 use gumbomon_protocol::queue;
 
 use crate::description::{Description, Program};
@@ -18,6 +18,8 @@ const MOST_PROGRAMS: usize = 63;
 const MOST_CHANNEL: u64 = 61;
 /// Microkit maps a region with large pages if its size allows, and then its address must too.
 const LARGE_PAGE: u64 = 2 << 20;
+/// Far above where programs usually map things.
+const FIRST_ADDRESS: u64 = 1 << 36;
 /// Below the stacks, in the smallest address space of any board.
 const ADDRESS_LIMIT: u64 = 1 << 39;
 /// A thread's region has its count of activations, and from here on its ring.
@@ -102,7 +104,7 @@ impl Spaces {
     fn take(&mut self, index: usize, program: &Program, region: &Shared) -> Result<u64> {
         let (used, guard) = (&mut self.0[index], PAGE as u64);
         used.sort_by_key(|range| range.start);
-        let mut address = BASE as u64;
+        let mut address = FIRST_ADDRESS;
         for range in used.iter() {
             if range.start < address + region.bytes + guard
                 && address < range.end.saturating_add(guard)
@@ -112,7 +114,7 @@ impl Spaces {
         }
         ensure!(
             address + region.bytes <= ADDRESS_LIMIT,
-            "{}: the maps of {} leave no room for `{}` from {BASE:#x} to {ADDRESS_LIMIT:#x}. Move one",
+            "{}: the maps of {} leave no room for `{}` from {FIRST_ADDRESS:#x} to {ADDRESS_LIMIT:#x}. Move one",
             program.place,
             quoted(&program.name),
             region.name
