@@ -1,241 +1,172 @@
-//! Follows a log as it arrives: shows its events, notices silence, and gives the verdict.
+//! Follows a log as it arrives: shows its events, records it, notices silence, and gives the verdict.
 
-use std::fs::File;
-use std::io::{BufWriter, IsTerminal, Read, Write};
+mod input;
+pub mod output;
+mod recorder;
+mod screen;
+
 use std::path::PathBuf;
-use std::rc::Rc;
-use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::sync::mpsc::sync_channel;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-use gumbomon_log::{Builds, Event, Manifest, Stream, Verdict, json, text};
+use gumbomon_log::recording::{Ending, Entry};
+use gumbomon_log::{Builds, Session};
 
+use self::input::Input;
+pub use self::input::{Port, Source};
+pub use self::output::Output;
+use self::recorder::Recorder;
 use crate::exit::Exit;
 
-/// How long a system may take from power-on to its first heartbeat.
+/// How long a system that this tool started may take to send its first heartbeat.
 const BOOT: Duration = Duration::from_secs(60);
+/// How long a board may send no frame before the likely causes are named: a heartbeat, and a margin.
+const PATIENCE: Duration = Duration::from_secs(7);
 const PAUSE: Duration = Duration::from_millis(50);
-/// How often a status line is printed where it cannot be overwritten, unless findings come between.
-const STATUS: Duration = Duration::from_secs(4);
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    /// One object a line
-    Json,
-}
-
-/// How to show a log.
+/// How to show and keep a live log.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    #[arg(long, value_enum, default_value = "text")]
-    pub format: Format,
+    #[command(flatten)]
+    pub output: output::Options,
+    /// Also write a recording to this new file, for `replay` and `report`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Also write the line's raw bytes to this new file, for `watch` or defmt-print
     #[arg(long, value_name = "FILE")]
     pub capture: Option<PathBuf>,
+    /// Let --record and --capture replace a file
+    #[arg(long)]
+    pub force: bool,
 }
 
-pub enum Source {
-    /// A system that this tool started. Its silence ends the run.
-    Machine(Box<dyn Read + Send>),
-    /// A live line. Its silence is reported, and watching goes on.
-    Board(Box<dyn Read + Send>),
-    /// Bytes that arrive at any pace.
-    Capture(Box<dyn Read + Send>),
-}
-
-enum Input {
-    Bytes(Vec<u8>),
-    End(std::io::Result<()>),
-    Interrupted,
-}
-
-/// The terminal, or whatever stands in for it.
-struct Screen {
-    format: Format,
-    out: BufWriter<anstream::Stdout>,
-    manifest: Option<Rc<Manifest>>,
-    /// Whether standard error's last line is unfinished: a status line, or a boot loader's text.
-    open_line: Option<Line>,
-    /// When the last status line was printed, unless a finding has been since.
-    status_at: Option<Instant>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Line {
-    Status,
-    Text,
-}
-
-impl Screen {
-    fn close_line(&mut self) -> std::io::Result<()> {
-        match self.open_line.take() {
-            Some(Line::Status) => write!(std::io::stderr(), "\r\x1b[K"),
-            Some(Line::Text) => writeln!(std::io::stderr()),
-            None => Ok(()),
+impl Options {
+    /// Fails if a file cannot be written, so that nothing is built or booted in vain.
+    pub fn check(&self) -> anyhow::Result<()> {
+        let paths = Vec::from_iter(
+            [&self.record, &self.capture, &self.output.junit]
+                .into_iter()
+                .flatten()
+                .flat_map(std::path::absolute),
+        );
+        for (index, path) in paths.iter().enumerate() {
+            anyhow::ensure!(
+                !paths[..index].contains(path),
+                "{} is named for two different outputs",
+                path.display()
+            );
         }
-    }
-
-    /// Prints a line on standard error, in its place among the findings.
-    fn say(&mut self, line: &str) -> std::io::Result<()> {
-        self.out.flush()?;
-        self.close_line()?;
-        writeln!(anstream::stderr(), "{line}")
-    }
-
-    fn show(&mut self, event: Event) -> std::io::Result<()> {
-        match event {
-            Event::Text(bytes) => {
-                self.out.flush()?;
-                if self.open_line != Some(Line::Text) {
-                    self.close_line()?;
-                }
-                let mut text = anstream::adapter::strip_bytes(&bytes).into_vec();
-                text.retain(|byte| matches!(byte, b'\n' | b'\t' | b' '..=b'~'));
-                if let Some(last) = text.last() {
-                    self.open_line = (*last != b'\n').then_some(Line::Text);
-                }
-                std::io::stderr().write_all(&text)?;
-            }
-            Event::Build(manifest) => self.manifest = Some(manifest),
-            Event::UnknownBuild(id) => {
-                self.manifest = None;
-                self.say(&format!("The log comes from build {id:016x}, which this project does not have. Watch it from the project that built it."))?;
-            }
-            Event::Reboot => self.say("The system has started again.")?,
-            Event::Missing(frames) => self.say(&format!(
-                "{frames} frame(s) of the log did not arrive whole."
-            ))?,
-            Event::Heartbeat {
-                time_ms, totals, ..
-            } => {
-                if self.status_at.is_none_or(|at| at.elapsed() >= STATUS)
-                    && (self.status_at.is_none() || !std::io::stderr().is_terminal())
-                {
-                    self.say(&text::status(time_ms, &totals))?;
-                    self.status_at = Some(Instant::now());
-                } else if std::io::stderr().is_terminal() {
-                    self.close_line()?;
-                    write!(anstream::stderr(), "{}", text::status(time_ms, &totals))?;
-                    self.open_line = Some(Line::Status);
-                }
-            }
-            Event::Finding(finding) => {
-                self.close_line()?;
-                let Some(manifest) = &self.manifest else {
-                    return Ok(());
-                };
-                match self.format {
-                    Format::Text => {
-                        self.status_at = self.status_at.filter(|_| finding.folded);
-                        text::finding(&mut self.out, manifest, &finding)?;
-                    }
-                    Format::Json => writeln!(self.out, "{}", json::finding(manifest, &finding))?,
-                }
-            }
-            Event::Dispatch { .. } => {}
+        for path in self.record.iter().chain(&self.capture) {
+            anyhow::ensure!(
+                self.force || !path.is_file(),
+                "{} exists; name another file, or replace it with --force",
+                path.display()
+            );
+            output::Draft::beside(path)?;
         }
-        Ok(())
+        self.output
+            .junit
+            .iter()
+            .try_for_each(|path| output::Draft::new(path).map(drop))
     }
 }
 
 pub fn follow(source: Source, builds: Builds, options: &Options) -> anyhow::Result<Exit> {
-    let create = |path: &PathBuf| {
-        File::create_new(path).with_context(|| format!("cannot create {}", path.display()))
-    };
-    let mut capture = options.capture.as_ref().map(create).transpose()?;
+    follow_project(source, builds, None, options)
+}
+
+/// With the project, a recording also names the faults that its scenario injects.
+pub fn follow_project(
+    source: Source,
+    builds: Builds,
+    project: Option<&gumbomon_project::Project>,
+    options: &Options,
+) -> anyhow::Result<Exit> {
+    options.check()?;
     let (ours, live) = (
         matches!(source, Source::Machine(_)),
         !matches!(source, Source::Capture(_)),
     );
-    let (Source::Machine(mut reader) | Source::Board(mut reader) | Source::Capture(mut reader)) =
-        source;
+    let mut output = Output::new(&options.output, live)?;
+    let mut recorder = Recorder::new(options, project)?;
     let (sender, inputs) = sync_channel(16);
     let interrupts = sender.clone();
     ctrlc::set_handler(move || drop(interrupts.send(Input::Interrupted)))?;
-    std::thread::spawn(move || {
-        let mut buffer = vec![0; 1 << 16];
-        loop {
-            let input = match reader.read(&mut buffer) {
-                Ok(0) => Input::End(Ok(())),
-                Ok(count) => Input::Bytes(buffer[..count].into()),
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        std::io::ErrorKind::Interrupted | std::io::ErrorKind::TimedOut
-                    ) =>
-                {
-                    continue;
-                }
-                Err(error) => Input::End(Err(error)),
-            };
-            let last = matches!(input, Input::End(_));
-            if sender.send(input).is_err() || last {
-                return;
-            }
-        }
-    });
+    std::thread::spawn(move || source.pump(&sender));
 
-    let mut screen = Screen {
-        format: options.format,
-        out: BufWriter::new(anstream::stdout()),
-        manifest: None,
-        open_line: None,
-        status_at: None,
-    };
-    let (mut stream, mut events) = (Stream::new(builds), Vec::new());
-    let (mut deadline, mut interrupted, mut ended) = (Some(Instant::now() + BOOT), false, false);
-    while !(ended || interrupted || live && stream.summary.complete) {
-        let (heartbeats, waited) = (stream.summary.heartbeats, Instant::now());
+    let (mut session, mut events) = (Session::new(builds, options.output.filter()), Vec::new());
+    let mut deadline = live.then(|| Instant::now() + if ours { BOOT } else { PATIENCE });
+    let (mut interrupted, mut ended, mut heard, mut silent) = (false, false, false, false);
+    while !ended {
+        let (heartbeats, mut entries) = (session.stream.summary.heartbeats, Vec::new());
         let input = inputs.recv_timeout(PAUSE);
-        let overdue = deadline.is_some_and(|deadline| waited >= deadline);
+        let woke = Instant::now();
         match input {
             Ok(Input::Bytes(bytes)) => {
-                capture
-                    .iter_mut()
-                    .try_for_each(|file| file.write_all(&bytes))?;
-                stream.push(&bytes, &mut events);
+                heard = true;
+                entries.push(Entry::Bytes(bytes));
             }
             Ok(Input::End(result)) => {
                 result.or_else(|error| {
-                    screen.say(&format!("The log cannot be read any further: {error}"))
+                    output.say(&format!("The log cannot be read any further: {error}"))
                 })?;
-                stream.finish(&mut events);
-                stream.summary.silent |= live && !stream.summary.complete;
-                ended = true;
+                entries.extend(
+                    live.then_some(Entry::Silent)
+                        .into_iter()
+                        .chain([Entry::End(Ending::Closed)]),
+                );
             }
-            Ok(Input::Interrupted) => interrupted = true,
-            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {
-                stream.pause(&mut events)
+            Ok(Input::Notice(notice)) => output.say(&notice)?,
+            Ok(Input::Interrupted) => {
+                interrupted = true;
+                entries.push(Entry::End(Ending::Stopped));
             }
+            Err(_) => entries.push(Entry::Pause),
         }
-        events.drain(..).try_for_each(|event| screen.show(event))?;
-        screen.out.flush()?;
-        if let Some(manifest) = stream
+        let mut apply = |entry: Entry, session: &mut Session, output: &mut Output| {
+            let matters = entry != Entry::Pause || session.is_holding();
+            session
+                .feed(&entry, &mut events)
+                .map_err(anyhow::Error::msg)?;
+            if matters {
+                recorder.write(&entry, &events, &session.stream.builds)?;
+            }
+            ended |= matches!(entry, Entry::End(_));
+            anyhow::Ok(output.show(events.drain(..))?)
+        };
+        entries
+            .into_iter()
+            .try_for_each(|entry| apply(entry, &mut session, &mut output))?;
+
+        let summary = &session.stream.summary;
+        let mut last = (live && summary.complete).then_some(Entry::End(Ending::Stopped));
+        if let Some(manifest) = session
+            .stream
             .manifest()
-            .filter(|_| stream.summary.heartbeats != heartbeats)
+            .filter(|_| live && summary.heartbeats != heartbeats)
         {
             deadline = Some(Instant::now() + Duration::from_millis(manifest.heartbeat_ms) * 5 / 2);
-        } else if live && overdue {
-            screen.say(
+            if std::mem::take(&mut silent) {
+                output.say("The monitor's heartbeats are back.")?;
+            }
+        } else if deadline.take_if(|deadline| woke >= *deadline).is_none() {
+            // Time spent on a slow terminal is not the monitor's silence.
+            deadline = deadline.map(|deadline| deadline + woke.elapsed());
+        } else if ours || summary.heartbeats != 0 {
+            output.say(
                 "The monitor is silent: its heartbeats have stopped, so nothing is being checked.",
             )?;
-            (stream.summary.silent, deadline, ended) = (true, None, ended || ours);
+            apply(Entry::Silent, &mut session, &mut output)?;
+            (silent, last) = (true, ours.then_some(Entry::End(Ending::Stopped)));
+        } else if !heard {
+            output.say("Nothing has come from the board. Check that it has power, that this is its port, and that its TX and ground are wired to the adapter's RX and ground. Still listening.")?;
+        } else if !summary.garbled && !summary.unknown_build {
+            output.say("The board has sent no heartbeat. It may still be booting, be waiting at its boot loader's prompt, or have booted another image. Still listening.")?;
         }
+        last.into_iter()
+            .try_for_each(|entry| apply(entry, &mut session, &mut output))?;
     }
-
-    screen.close_line()?;
-    let manifest = stream.manifest().map(|manifest| &**manifest);
-    match options.format {
-        Format::Text => text::summary(&mut screen.out, manifest, &stream.summary)?,
-        Format::Json => writeln!(screen.out, "{}", json::summary(manifest, &stream.summary))?,
-    }
-    screen.out.flush()?;
-    Ok(match stream.summary.verdict(manifest) {
-        _ if interrupted => Exit::Interrupted,
-        Verdict::Clean => Exit::Clean,
-        Verdict::Findings => Exit::Findings,
-        Verdict::Inconclusive => Exit::Inconclusive,
-    })
+    let exit = output.conclude(&session)?;
+    Ok(if interrupted { Exit::Interrupted } else { exit })
 }

@@ -1,9 +1,10 @@
 //! A finding, in the model's terms.
 
-use gumbomon_model::{Model, Point, ThreadId, Type, Values, Variable};
+use gumbomon_model::{Model, Point, Thread, ThreadId, Type, Values, Variable};
 use gumbomon_protocol::record::{self, Blame, Key, bits};
 use serde::{Deserialize, Serialize};
 
+use crate::Past;
 use crate::snapshot::Cells;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -29,6 +30,14 @@ pub enum Kind {
 impl std::fmt::Display for Kind {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         self.serialize(formatter)
+    }
+}
+
+impl std::str::FromStr for Kind {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(serde::de::value::StrDeserializer::new(name))
     }
 }
 
@@ -63,6 +72,44 @@ pub enum Subject {
     System,
 }
 
+impl Subject {
+    /// The thread that has one of its variables, and the variable there.
+    pub fn declaration(self, model: &Model, variable: Variable) -> (&Thread, Variable) {
+        match (self, variable) {
+            (Subject::Assertion(composition, _), Variable::Alias(alias)) => {
+                let alias = &model.compositions[composition].aliases[alias];
+                (&model.threads[alias.thread], alias.variable)
+            }
+            (Subject::Thread(thread), _) => (&model.threads[thread], variable),
+            _ => unreachable!("only threads and assertions have values"),
+        }
+    }
+
+    /// A variable as its contract writes it.
+    pub fn name(self, model: &Model, variable: Variable) -> String {
+        let (thread, _) = self.declaration(model, variable);
+        match (self, variable) {
+            (Subject::Assertion(composition, _), Variable::Alias(alias)) => {
+                model.compositions[composition].aliases[alias].name.clone()
+            }
+            (_, Variable::Pre(index)) => format!("In({})", thread.state[index].name),
+            (_, Variable::Input(index)) => thread.inputs[index].name.clone(),
+            (_, Variable::Output(index)) => thread.outputs[index].name.clone(),
+            _ => thread.parameter(variable),
+        }
+    }
+}
+
+/// What a finding has in common with its repeats.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity {
+    subject: Subject,
+    cause: u8,
+    clauses: Vec<usize>,
+    variables: Vec<Variable>,
+    blame: (u8, u64),
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub kind: Kind,
@@ -76,6 +123,8 @@ pub struct Finding {
     pub count: u64,
     /// Whether this is a count of repeats, which has no values.
     pub folded: bool,
+    /// Whether its values are of an initialization.
+    pub initialization: bool,
     /// Indices into the thread's clauses.
     pub clauses: Vec<usize>,
     /// For `state` and `connection`: the variables that differ.
@@ -86,9 +135,53 @@ pub struct Finding {
     pub expected: Values,
     /// What happened, where no clause says it. May hold a thread's own text.
     pub detail: Option<String>,
+    /// The thread's activations before this one, oldest first. A `Session` fills it in.
+    pub history: Vec<Past>,
 }
 
 impl Finding {
+    pub fn new(
+        cause: record::Kind,
+        subject: Subject,
+        blame: Blame,
+        time_ms: u64,
+        dispatch: u64,
+    ) -> Self {
+        Finding {
+            kind: cause.into(),
+            cause,
+            subject,
+            time_ms,
+            dispatch,
+            last_dispatch: dispatch,
+            count: 1,
+            folded: false,
+            initialization: false,
+            clauses: Vec::new(),
+            variables: Vec::new(),
+            blame,
+            values: Values::new(),
+            expected: Values::new(),
+            detail: None,
+            history: Vec::new(),
+        }
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity {
+            subject: self.subject,
+            cause: self.cause as u8,
+            clauses: self.clauses.clone(),
+            variables: self.variables.clone(),
+            blame: match self.blame {
+                Blame::Broke(thread) => (0, thread.into()),
+                Blame::Gap(set) => (1, set),
+                Blame::Unjudged(set) => (2, set),
+                Blame::Nobody => (3, 0),
+            },
+        }
+    }
+
     /// `None` if the record does not fit the model. `cells` is `None` for a count of repeats.
     pub(crate) fn decode(
         model: &Model,
@@ -107,20 +200,8 @@ impl Finding {
             None => Subject::System,
         };
         let mut finding = Finding {
-            kind: key.kind.into(),
-            cause: key.kind,
-            subject,
-            time_ms,
-            dispatch,
-            last_dispatch: dispatch,
-            count: 1,
             folded: cells.is_none(),
-            clauses: Vec::new(),
-            variables: Vec::new(),
-            blame: key.blame,
-            values: Values::new(),
-            expected: Values::new(),
-            detail: None,
+            ..Finding::new(key.kind, subject, key.blame, time_ms, dispatch)
         };
         if finding
             .suspects()
@@ -237,7 +318,7 @@ impl Finding {
                         invalid
                     });
                 }
-                self.values = snapshot.values;
+                (self.initialization, self.values) = (snapshot.initialize, snapshot.values);
             }
             _ => {}
         }
@@ -290,21 +371,14 @@ impl Finding {
         (0..64).filter(move |thread| set >> thread & 1 != 0)
     }
 
-    /// The name and type of one of its values.
+    /// The key in JSON of one of its values, and the value's type.
     pub fn describe(&self, model: &Model, variable: Variable) -> (String, Type) {
-        match (self.subject, variable) {
-            (Subject::Assertion(composition, _), Variable::Alias(alias)) => {
-                let alias = &model.compositions[composition].aliases[alias];
-                (
-                    alias.name.clone(),
-                    model.threads[alias.thread].type_of(alias.variable),
-                )
-            }
-            (Subject::Thread(thread), _) => (
-                model.threads[thread].parameter(variable),
-                model.threads[thread].type_of(variable),
-            ),
-            _ => unreachable!("only threads and assertions have values"),
-        }
+        let (thread, declared) = self.subject.declaration(model, variable);
+        let name = if declared == variable {
+            thread.parameter(variable)
+        } else {
+            self.subject.name(model, variable)
+        };
+        (name, thread.type_of(declared))
     }
 }

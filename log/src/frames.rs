@@ -6,7 +6,8 @@
 
 use gumbomon_protocol::record::{self, TRAILER_BYTES, VERSION};
 
-static CRC: crc::Crc<u32, crc::Table<16>> = crc::Crc::<u32, crc::Table<16>>::new(&record::CRC);
+pub(crate) static CRC: crc::Crc<u32, crc::Table<16>> =
+    crc::Crc::<u32, crc::Table<16>>::new(&record::CRC);
 
 /// Above the frame of the largest system that can be built.
 const LONGEST_FRAME: usize = 4 << 20;
@@ -21,16 +22,17 @@ pub struct Frame {
     pub seal: u32,
     /// The envelope and the cells.
     pub body: Vec<u8>,
-    /// As it was on the line, without its zeros.
-    pub encoded: Vec<u8>,
 }
 
 pub enum Piece {
     Frame(Frame),
     /// Printable ASCII, line ends and escape characters.
     Text(Vec<u8>),
-    /// This many bytes that are neither.
-    Noise(usize),
+    /// This many bytes that are neither. They are `framed` if they end as a frame does.
+    Noise {
+        bytes: usize,
+        framed: bool,
+    },
 }
 
 #[derive(Default)]
@@ -43,27 +45,33 @@ pub struct Splitter {
     opened: bool,
 }
 
-fn is_text(byte: u8) -> bool {
+pub(crate) fn is_text(byte: u8) -> bool {
     matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t' | 0x08 | 0x1b)
 }
 
-fn unseal(encoded: &[u8], is_seal: &impl Fn(u32) -> bool) -> Option<Frame> {
+fn decode(encoded: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = rzcobs::decode(encoded).ok()?;
     bytes.truncate(bytes.iter().rposition(|byte| *byte != 0)? + 1);
+    Some(bytes)
+}
+
+fn unseal(encoded: &[u8], is_seal: &impl Fn(u32) -> bool) -> Option<Frame> {
+    let mut bytes = decode(encoded)?;
     let (checked, &[a, b, c, d, VERSION]) = bytes.split_last_chunk()? else {
         return None;
     };
     let seal = CRC.checksum(checked) ^ u32::from_le_bytes([a, b, c, d]);
-    let body = usize::from(*checked.last()?)..bytes.len() - TRAILER_BYTES;
-    is_seal(seal).then_some(Frame {
-        seal,
-        body: bytes.get(body)?.into(),
-        encoded: encoded.into(),
-    })
+    let body = usize::from(*checked.last()?)..bytes.len().checked_sub(TRAILER_BYTES)?;
+    if !is_seal(seal) || body.start > body.end {
+        return None;
+    }
+    bytes.truncate(body.end);
+    bytes.drain(..body.start);
+    Some(Frame { seal, body: bytes })
 }
 
-/// Finds the frame that a kernel's message was written into the middle of.
-fn mend(run: &[u8], is_seal: &impl Fn(u32) -> bool) -> Option<(Frame, Vec<u8>)> {
+/// Finds the frame that a kernel's message was written into the middle of, and the message.
+fn mend(run: &[u8], is_seal: &impl Fn(u32) -> bool) -> Option<(Frame, std::ops::Range<usize>)> {
     let (mut start, mut longest) = (0, 0..0);
     for part in run.split(|byte| !is_text(*byte)) {
         if part.len() > longest.len() {
@@ -78,12 +86,12 @@ fn mend(run: &[u8], is_seal: &impl Fn(u32) -> bool) -> Option<(Frame, Vec<u8>)> 
         .flat_map(|before| (0..=DOUBTFUL_BYTES).map(move |after| (before, after)));
     cuts.find_map(|(before, after)| {
         let (from, to) = (longest.start + before, longest.end - after);
-        let message = run
-            .get(from..to)
-            .filter(|message| message.len() >= SHORTEST_MESSAGE)?;
+        if from + SHORTEST_MESSAGE > to {
+            return None;
+        }
         Some((
             unseal(&[&run[..from], &run[to..]].concat(), is_seal)?,
-            message.into(),
+            from..to,
         ))
     })
 }
@@ -109,11 +117,18 @@ impl Splitter {
             {
                 self.show(pieces);
             }
+        } else if self.run.is_empty() {
+            self.opened = true;
         } else if let Some(frame) = unseal(&self.run, &is_seal) {
             pieces.push(Piece::Frame(frame));
             self.restart(false);
         } else if let Some((frame, message)) = mend(&self.run, &is_seal) {
-            pieces.extend((self.shown == 0).then_some(Piece::Text(message)));
+            let unshown = self.run.get(message.start.max(self.shown)..message.end);
+            pieces.extend(
+                unshown
+                    .filter(|text| !text.is_empty())
+                    .map(|text| Piece::Text(text.into())),
+            );
             pieces.push(Piece::Frame(frame));
             self.restart(false);
         } else {
@@ -124,36 +139,48 @@ impl Splitter {
 
     /// Shows what may be text without waiting for more, since the line has gone quiet.
     pub fn pause(&mut self, pieces: &mut Vec<Piece>) {
-        if self.run.ends_with(b"\n")
-            && self.run.len() >= SHORTEST_MESSAGE
-            && self.run.iter().copied().all(is_text)
-        {
+        let lines = self
+            .run
+            .iter()
+            .rev()
+            .take_while(|byte| is_text(**byte))
+            .count();
+        if self.run.ends_with(b"\n") && lines >= SHORTEST_MESSAGE {
             self.show(pieces);
         }
     }
 
     /// Gives up on the run as a frame, as at the end of the stream. Says whether it was all text.
     pub fn finish(&mut self, pieces: &mut Vec<Piece>) -> bool {
-        let noise = self.run.iter().filter(|byte| !is_text(**byte)).count();
-        if noise * 8 <= self.run.len() {
-            self.show(pieces);
+        let clean = self.run.iter().copied().all(is_text);
+        self.show(pieces);
+        if !clean {
+            let framed = decode(&self.run)
+                .is_some_and(|bytes| bytes.len() > TRAILER_BYTES && bytes.ends_with(&[VERSION]));
+            pieces.push(Piece::Noise {
+                bytes: self.run.len(),
+                framed,
+            });
         }
-        pieces.extend((noise != 0).then_some(Piece::Noise(self.run.len())));
         self.restart(self.opened);
-        noise == 0
+        clean
     }
 
     fn show(&mut self, pieces: &mut Vec<Piece>) {
+        let unshown = &self.run[self.shown..];
+        let parts = unshown.split(|byte| !is_text(*byte));
+        // Of what is mostly a frame, only a message that broke into it is shown.
+        let mostly_text = parts.clone().map(<[u8]>::len).sum::<usize>() * 8 >= unshown.len() * 7;
+        let is_message = |part: &&[u8]| {
+            part.len() >= SURELY_TEXT || part.len() >= SHORTEST_MESSAGE && part.ends_with(b"\n")
+        };
         let text = Vec::from_iter(
-            self.run[self.shown..]
-                .iter()
-                .copied()
-                .filter(|byte| is_text(*byte)),
+            parts
+                .filter(|part| mostly_text || is_message(part))
+                .flatten()
+                .copied(),
         );
-        // The tail of a frame that was joined late is mostly not text, and is not shown at all.
-        if !text.is_empty() && text.len() * 8 >= (self.run.len() - self.shown) * 7 {
-            pieces.push(Piece::Text(text));
-        }
+        pieces.extend((!text.is_empty()).then_some(Piece::Text(text)));
         self.shown = self.run.len();
     }
 

@@ -4,7 +4,25 @@ use gumbomon_model::{Model, Values};
 use gumbomon_protocol::record::{self, Blame};
 use serde_json::{Map, Value as Json, json};
 
+use crate::explain::explain;
 use crate::{Finding, Manifest, Summary, Verdict};
+
+/// An object on one line, with nothing in it that could drive a terminal.
+pub fn line(object: &Json) -> String {
+    let text = object.to_string();
+    if text.bytes().all(|byte| byte <= b'~') {
+        return text;
+    }
+    text.chars()
+        .map(|c| {
+            if crate::is_unsafe(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.into()
+            }
+        })
+        .collect()
+}
 
 fn values(model: &Model, finding: &Finding, values: &Values) -> Json {
     let entries = values.iter().map(|(variable, value)| {
@@ -64,6 +82,14 @@ pub fn finding(manifest: &Manifest, finding: &Finding) -> Json {
             object[key] = text.into();
         }
     }
+    if !finding.folded && finding.cause.names_clauses() {
+        let clauses = explain(model, finding).into_iter();
+        object["why"] = clauses.map(|clause| json!({"clause": clause.name, "place": model.place(clause.span), "reason": clause.why})).collect();
+    }
+    if !finding.history.is_empty() {
+        let history = finding.history.iter();
+        object["history"] = history.map(|past| json!({"dispatch": past.number, "values": values(model, finding, &past.values)})).collect();
+    }
     object
 }
 
@@ -107,6 +133,10 @@ pub fn summary(manifest: Option<&Manifest>, summary: &Summary) -> Json {
         "unseen_findings": summary.unseen(),
         "damaged_frames": summary.damaged,
         "missing_frames": summary.missing,
+        "hidden_findings": summary.hidden,
+        "joined_late": summary.joined_late,
+        "reboots": summary.reboots,
+        "complete": summary.complete,
         "silent": summary.silent,
         "doubts": summary.doubts(manifest),
         "coverage": Json::from_iter(coverage),

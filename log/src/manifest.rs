@@ -64,6 +64,19 @@ impl Expected {
 }
 
 impl Manifest {
+    pub fn from_json(bytes: &[u8]) -> Result<Self, String> {
+        // A valid expression can nest deeper than serde_json's own limit, and the compiler bounds it.
+        let mut json = serde_json::Deserializer::from_slice(bytes);
+        json.disable_recursion_limit();
+        match Manifest::deserialize(&mut json) {
+            Ok(manifest) if manifest.version == MANIFEST_VERSION => Ok(manifest),
+            Ok(Manifest { version, .. }) => Err(format!(
+                "the build's manifest is version {version}, and this gumbomon reads version {MANIFEST_VERSION}"
+            )),
+            Err(error) => Err(format!("the build's manifest cannot be read: {error}")),
+        }
+    }
+
     /// Whether the scenario provokes this finding on purpose.
     pub fn injects(&self, finding: &Finding) -> bool {
         self.expected

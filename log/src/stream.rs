@@ -5,9 +5,14 @@ use std::rc::Rc;
 use gumbomon_model::ThreadId;
 use gumbomon_protocol::record::{Envelope, Record, Stage, Totals, bits, seal};
 
-use crate::frames::{Frame, Piece, Splitter};
+use crate::frames::{Frame, Piece, Splitter, is_text};
 use crate::snapshot::Cells;
 use crate::{Builds, Finding, Manifest, Snapshot, Summary};
+
+/// How many bytes that are neither text nor frames suggest a wrong baud rate: once the line is quiet,
+/// and while they may still be the tail of a long frame.
+const GARBLED_AT_REST: usize = 24;
+const GARBLED: usize = 16 << 10;
 
 #[derive(Debug)]
 pub enum Event {
@@ -17,6 +22,8 @@ pub enum Event {
     Build(Rc<Manifest>),
     /// The stream comes from a build that is not known here, and cannot be read.
     UnknownBuild(u64),
+    /// No frame has come yet, and what has is not text either. Said once.
+    Garbled,
     /// The system has started again.
     Reboot,
     /// This many frames did not arrive whole.
@@ -37,11 +44,13 @@ pub enum Event {
 }
 
 pub struct Stream {
-    builds: Builds,
+    pub builds: Builds,
     splitter: Splitter,
     manifest: Option<Rc<Manifest>>,
     unknown: Option<u64>,
     next_sequence: Option<u16>,
+    /// Bytes that are not text, until something like a frame has come.
+    garbled: Option<usize>,
     pub summary: Summary,
 }
 
@@ -53,6 +62,7 @@ impl Stream {
             manifest: None,
             unknown: None,
             next_sequence: None,
+            garbled: Some(0),
             summary: Summary::default(),
         }
     }
@@ -64,6 +74,9 @@ impl Stream {
 
     pub fn push(&mut self, mut bytes: &[u8], events: &mut Vec<Event>) {
         let mut pieces = Vec::new();
+        if let Some(garbled) = &mut self.garbled {
+            *garbled += bytes.iter().filter(|byte| !is_text(**byte)).count();
+        }
         while !bytes.is_empty() {
             let (builds, current, unknown) = (
                 &self.builds,
@@ -81,6 +94,14 @@ impl Stream {
             self.splitter.push(&mut bytes, is_seal, &mut pieces);
             self.take(&mut pieces, events);
         }
+        self.suspect_baud(GARBLED, events);
+    }
+
+    fn suspect_baud(&mut self, least: usize, events: &mut Vec<Event>) {
+        if self.garbled.take_if(|garbled| *garbled >= least).is_some() {
+            self.summary.garbled = true;
+            events.push(Event::Garbled);
+        }
     }
 
     /// Says that no bytes have come for a moment.
@@ -88,6 +109,7 @@ impl Stream {
         let mut pieces = Vec::new();
         self.splitter.pause(&mut pieces);
         self.take(&mut pieces, events);
+        self.suspect_baud(GARBLED_AT_REST, events);
     }
 
     /// Says that no more bytes will come.
@@ -95,16 +117,20 @@ impl Stream {
         let mut pieces = Vec::new();
         self.splitter.finish(&mut pieces);
         self.take(&mut pieces, events);
+        self.suspect_baud(GARBLED_AT_REST, events);
     }
 
     fn take(&mut self, pieces: &mut Vec<Piece>, events: &mut Vec<Event>) {
         for piece in pieces.drain(..) {
+            if matches!(piece, Piece::Frame(_) | Piece::Noise { framed: true, .. }) {
+                self.garbled = None;
+            }
             match piece {
                 Piece::Text(text) => events.push(Event::Text(text)),
-                Piece::Noise(bytes) if self.next_sequence.is_none() => {
+                Piece::Noise { bytes, .. } if self.next_sequence.is_none() => {
                     self.summary.noise_bytes += bytes as u64
                 }
-                Piece::Noise(_) => self.summary.damaged += 1,
+                Piece::Noise { .. } => self.summary.damaged += 1,
                 Piece::Frame(frame) => {
                     self.summary.damaged += u64::from(self.frame(&frame, events).is_none())
                 }

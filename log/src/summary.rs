@@ -35,9 +35,15 @@ pub struct Summary {
     pub missing: u64,
     /// Bytes before the first frame that were not text.
     pub noise_bytes: u64,
+    /// Whether those suggested a wrong baud rate.
+    pub garbled: bool,
     pub unknown_build: bool,
     /// Set by whoever watches the clock.
     pub silent: bool,
+    /// Doubts that come from outside the stream, such as a recording that was cut.
+    pub caveats: Vec<String>,
+    /// Findings that a filter kept from being shown.
+    pub hidden: u64,
     pub kinds: BTreeMap<Kind, u64>,
     /// Findings that the scenario does not inject, apart from losses.
     pub unexpected: u64,
@@ -61,6 +67,36 @@ impl Summary {
         self.unseen = (self.unseen(), 0);
         (self.latest, self.received, self.complete) = Default::default();
         self.reboots += 1;
+    }
+
+    /// These findings, with what befell the link that `other` was read from.
+    pub(crate) fn over_link_of(&self, other: &Summary) -> Summary {
+        let Summary {
+            latest,
+            earlier,
+            received,
+            unseen,
+            kinds,
+            unexpected,
+            unexpected_losses,
+            met,
+            exercised,
+            failures,
+            ..
+        } = self.clone();
+        Summary {
+            latest,
+            earlier,
+            received,
+            unseen,
+            kinds,
+            unexpected,
+            unexpected_losses,
+            met,
+            exercised,
+            failures,
+            ..other.clone()
+        }
     }
 
     pub fn note(&mut self, manifest: &Manifest, event: &Event) {
@@ -175,6 +211,10 @@ impl Summary {
                 self.heartbeats == 0 && !self.unknown_build && !self.silent,
                 "no heartbeat came from the monitor",
             ),
+            (
+                self.garbled && self.heartbeats == 0 && !self.unknown_build,
+                "the bytes are neither text nor frames, so the baud rate is probably wrong",
+            ),
         ];
         let counted = counted
             .into_iter()
@@ -185,6 +225,7 @@ impl Summary {
             .filter(|(holds, _)| *holds)
             .map(|(_, what)| what.into())
             .chain(counted)
+            .chain(self.caveats.iter().cloned())
             .collect()
     }
 

@@ -3,10 +3,10 @@
 use std::io::{Result, Write};
 
 use anstyle::{AnsiColor, Style};
-use gumbomon_model::{Model, Span, Values};
-use gumbomon_protocol::record::{Blame, Totals};
+use gumbomon_model::{Model, ThreadId, Values};
+use gumbomon_protocol::record::{self, Totals};
 
-use crate::{Finding, Kind, Manifest, Status, Subject, Summary, Verdict, printable};
+use crate::{Account, Finding, Kind, Manifest, Status, Subject, Summary, Verdict, printable};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -18,7 +18,7 @@ fn time(time_ms: u64) -> String {
     format!("[{:>5}.{:03} s]", time_ms / 1000, time_ms % 1000)
 }
 
-fn counted(count: u64, noun: &str, nouns: &str) -> String {
+pub fn counted(count: u64, noun: &str, nouns: &str) -> String {
     format!("{count} {}", if count == 1 { noun } else { nouns })
 }
 
@@ -38,180 +38,218 @@ pub fn status(time_ms: u64, totals: &Totals) -> String {
     )
 }
 
-fn values(model: &Model, finding: &Finding, values: &Values) -> Vec<String> {
-    let shown = values.iter().map(|(variable, value)| {
-        let (name, ty) = finding.describe(model, *variable);
-        printable(&format!(
-            "{name} = {}",
-            value
-                .as_ref()
-                .map_or("(no event)".into(), |value| value.text(model, ty))
-        ))
-    });
-    shown.collect()
+/// A sentence with its expressions in bold, in place of their backticks.
+fn emphasized(sentence: &str) -> String {
+    let sentence = printable(sentence);
+    sentence
+        .split('`')
+        .enumerate()
+        .map(|(index, part)| {
+            if index % 2 == 1 {
+                format!("{BOLD}{part}{BOLD:#}")
+            } else {
+                part.into()
+            }
+        })
+        .collect()
 }
 
-fn blame(model: &Model, finding: &Finding) -> Option<String> {
-    let names = printable(
-        &Vec::from_iter(
-            finding
-                .suspects()
-                .map(|thread| model.threads[thread].name.as_str()),
-        )
-        .join(", "),
-    );
-    Some(match finding.blame {
-        Blame::Nobody => return None,
-        Blame::Broke(thread)
-            if finding.subject == Subject::Thread(thread.into())
-                && finding.kind != Kind::Assumption =>
-        {
-            names
-        }
-        Blame::Broke(_) if finding.kind == Kind::Connection => {
-            format!("{names}, which reported another value than it sent")
-        }
-        Blame::Broke(_) => format!("{names}, which broke its own contract first"),
-        Blame::Gap(0) => "no thread, since no thread supplied these values".into(),
-        Blame::Gap(set) if set.is_power_of_two() => format!(
-            "{names}, which supplied the value; it broke no guarantee, so the contracts leave a gap"
-        ),
-        Blame::Gap(_) => format!(
-            "a gap in the contracts; the values came from {names}, and none broke a guarantee"
-        ),
-        Blame::Unjudged(_) => {
-            format!("the values came from {names}, in a dispatch that could not be judged")
-        }
-    })
+fn rows(out: &mut impl Write, label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
+    lines
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(index, line)| match index {
+            0 => writeln!(out, "  {DIM}{label:<8}{DIM:#}{line}"),
+            _ => writeln!(out, "          {line}"),
+        })
 }
 
-fn requirement(
+fn assignments(pairs: impl IntoIterator<Item = (String, String)>) -> impl Iterator<Item = String> {
+    pairs
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| printable(&format!("{name} = {value}")))
+}
+
+/// Writes what every form of a finding starts with, and gives what it ends with.
+fn heading(
     out: &mut impl Write,
-    model: &Model,
-    name: &str,
-    text: &str,
-    span: Span,
-) -> Result<()> {
-    writeln!(
-        out,
-        "  {BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}",
-        printable(name),
-        printable(&model.place(span))
-    )?;
-    text.lines()
-        .try_for_each(|line| writeln!(out, "    {}", printable(line.trim())))
-}
-
-pub fn finding(out: &mut impl Write, manifest: &Manifest, finding: &Finding) -> Result<()> {
-    let model = &manifest.model;
-    let (one, many) = if matches!(finding.subject, Subject::Thread(_)) {
-        ("dispatch", "dispatches")
-    } else {
-        ("frame", "frames")
-    };
-    let thread = printable(
-        finding
-            .thread(model)
-            .map_or("system", |thread| &model.threads[thread].name),
-    );
+    manifest: &Manifest,
+    finding: &Finding,
+    account: &Account,
+) -> Result<&'static str> {
     let style = if finding.kind == Kind::Reaction {
         YELLOW
     } else {
         RED
     };
-    let injected = if manifest.injects(finding) {
+    let (time, kind, thread) = (
+        time(finding.time_ms),
+        finding.kind,
+        printable(account.thread()),
+    );
+    write!(
+        out,
+        "{time} {style}{kind}{style:#} {BOLD}{thread}{BOLD:#}, {}",
+        account.when(finding.last_dispatch)
+    )?;
+    Ok(if manifest.injects(finding) {
         " (injected)"
     } else {
         ""
-    };
-    write!(
-        out,
-        "{} {style}{}{style:#} {BOLD}{thread}{BOLD:#}",
-        time(finding.time_ms),
-        finding.kind
-    )?;
-    if finding.folded {
-        let names = finding.clause_names(model).join(", ");
-        let what = printable(if names.is_empty() {
-            finding.detail.as_deref().unwrap_or("again")
-        } else {
-            &names
-        });
-        let (first, last) = (finding.dispatch, finding.last_dispatch);
-        let when = if first == last {
-            format!("{one} {first}")
-        } else {
-            format!("{many} {first} to {last}")
-        };
-        let blamed = finding
-            .blame
-            .thread()
-            .filter(|blamed| finding.subject != Subject::Thread(*blamed));
-        let blamed = blamed.map_or(String::new(), |blamed| {
-            format!(", blame {}", printable(&model.threads[blamed].name))
-        });
-        return writeln!(
-            out,
-            ", {when}: {what}, {} more{blamed}{injected}",
-            finding.count
-        );
-    }
-    writeln!(out, ", {one} {}{injected}", finding.dispatch)?;
+    })
+}
 
-    match finding.subject {
-        Subject::Thread(thread) => {
-            let mut clauses = Vec::from_iter(
-                finding
-                    .clauses
-                    .iter()
-                    .map(|clause| &model.threads[thread].clauses[*clause]),
-            );
-            clauses.dedup_by_key(|clause| (&clause.name, clause.span));
-            clauses.into_iter().try_for_each(|clause| {
-                requirement(out, model, &clause.name, &clause.text, clause.span)
-            })?;
-        }
-        Subject::Assertion(composition, index) => {
-            let assertion = &model.compositions[composition].assertions[index];
-            let own = crate::properties(model, (composition, index))
-                .next()
-                .filter(|_| assertion.text.is_empty());
-            requirement(
-                out,
-                model,
-                &finding.clause_names(model).join(", "),
-                own.map_or(&assertion.text, |property| &property.text),
-                assertion.span,
-            )?;
-        }
-        Subject::System => {}
+/// A finding on one line.
+pub fn compact(out: &mut impl Write, manifest: &Manifest, finding: &Finding) -> Result<()> {
+    let (model, account) = (&manifest.model, Account::new(&manifest.model, finding));
+    let injected = heading(out, manifest, finding, &account)?;
+    match (account.gist().as_str(), finding.folded) {
+        ("", _) => write!(out, ": {} more", finding.count)?,
+        (gist, true) => write!(out, ": {}, {} more", emphasized(gist), finding.count)?,
+        (gist, false) => write!(out, ": {}", emphasized(gist))?,
     }
-    let rows = [
-        (
-            "what",
-            Vec::from_iter(finding.detail.as_deref().map(printable)),
-        ),
-        ("values", values(model, finding, &finding.values)),
-        (
-            if finding.kind == Kind::State {
-                "left as"
-            } else {
-                "sent"
-            },
-            values(model, finding, &finding.expected),
-        ),
-        ("blame", Vec::from_iter(blame(model, finding))),
-    ];
-    for (label, lines) in rows {
-        for (index, line) in lines.iter().enumerate() {
-            writeln!(
-                out,
-                "  {DIM}{:<8}{DIM:#}{line}",
-                if index == 0 { label } else { "" }
-            )?;
-        }
+    let mut suspects = finding.suspects().peekable();
+    if finding
+        .blame
+        .thread()
+        .is_none_or(|blamed| finding.subject != Subject::Thread(blamed))
+        && suspects.peek().is_some()
+    {
+        let names = Vec::from_iter(suspects.map(|thread| model.threads[thread].name.as_str()));
+        write!(
+            out,
+            ", {} {}",
+            if names.len() == 1 { "blame" } else { "from" },
+            printable(&names.join(" and "))
+        )?;
     }
-    Ok(())
+    writeln!(out, "{injected}")
+}
+
+pub fn finding(out: &mut impl Write, manifest: &Manifest, finding: &Finding) -> Result<()> {
+    if finding.folded {
+        return compact(out, manifest, finding);
+    }
+    let (model, account) = (&manifest.model, Account::new(&manifest.model, finding));
+    let injected = heading(out, manifest, finding, &account)?;
+    writeln!(out, "{injected}")?;
+    for clause in &account.clauses {
+        writeln!(
+            out,
+            "  {BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}",
+            printable(&clause.name),
+            printable(&model.place(clause.span))
+        )?;
+        clause
+            .text
+            .lines()
+            .try_for_each(|line| writeln!(out, "    {}", printable(line.trim())))?;
+        clause
+            .source(model)
+            .iter()
+            .try_for_each(|line| writeln!(out, "    {DIM}|{DIM:#} {}", printable(line)))?;
+        let why = emphasized(&clause.why)
+            .replace(", so ", ",\nso ")
+            .replace("; and ", ";\nand ")
+            .replace("; or else ", ";\nor else ");
+        rows(out, "why", why.lines().map(String::from))?;
+    }
+    rows(out, "what", finding.detail.as_deref().map(printable))?;
+    rows(out, "values", assignments(account.values(&finding.values)))?;
+    rows(
+        out,
+        if finding.kind == Kind::State {
+            "left as"
+        } else {
+            "sent"
+        },
+        assignments(account.values(&finding.expected)),
+    )?;
+    rows(
+        out,
+        "before",
+        finding
+            .history
+            .iter()
+            .map(|past| earlier(&account, past.number, &past.values)),
+    )?;
+    rows(out, "blame", account.blame().as_deref().map(printable))
+}
+
+fn earlier(account: &Account, number: u64, values: &Values) -> String {
+    let concerned = account
+        .concerned()
+        .into_iter()
+        .map(|variable| (account.name(variable), account.value(values, variable)));
+    format!(
+        "{DIM}{number}:{DIM:#} {}",
+        Vec::from_iter(assignments(concerned)).join(", ")
+    )
+}
+
+/// A dispatch from before a finding, which a slow link delivered after the finding was shown.
+pub fn late_history(
+    out: &mut impl Write,
+    model: &Model,
+    thread: ThreadId,
+    number: u64,
+    values: &Values,
+) -> Result<()> {
+    let about = Finding::new(
+        record::Kind::Lost,
+        Subject::Thread(thread),
+        record::Blame::Nobody,
+        0,
+        number,
+    );
+    let account = Account::new(model, &about);
+    rows(
+        out,
+        "before",
+        [format!(
+            "{} {}",
+            printable(account.thread()),
+            earlier(&account, number, values)
+        )],
+    )
+}
+
+/// The verdict as a word, and what it rests on.
+pub fn verdict(manifest: Option<&Manifest>, summary: &Summary) -> (&'static str, String) {
+    match summary.verdict(manifest) {
+        Verdict::Clean if summary.findings() == 0 => ("clean", "no violation".into()),
+        Verdict::Clean => (
+            "as injected",
+            "the scenario's faults were found, and nothing else".into(),
+        ),
+        Verdict::Findings if summary.unexpected == 0 => {
+            ("failed", "not every injected fault was found".into())
+        }
+        Verdict::Findings => (
+            "violated",
+            counted(summary.unexpected, "finding", "findings"),
+        ),
+        Verdict::Inconclusive => ("inconclusive", "a violation may have gone unseen".into()),
+    }
+}
+
+/// What the scenario should have provoked and did not.
+pub fn unmet(manifest: &Manifest, summary: &Summary) -> Vec<String> {
+    let unmet = summary.unmet(manifest).into_iter().map(|expected| {
+        let thread = expected
+            .thread
+            .map_or("any thread", |thread| &manifest.model.threads[thread].name);
+        let clauses = expected
+            .clauses
+            .as_ref()
+            .map_or(String::new(), |clauses| format!(": {}", clauses.join(", ")));
+        printable(&format!(
+            "the scenario expects {} in {thread}{clauses}",
+            expected.kind
+        ))
+    });
+    unmet.collect()
 }
 
 pub fn summary(out: &mut impl Write, manifest: Option<&Manifest>, summary: &Summary) -> Result<()> {
@@ -263,41 +301,31 @@ pub fn summary(out: &mut impl Write, manifest: Option<&Manifest>, summary: &Summ
             );
             writeln!(out, "  {label}: {}", printable(&name))?;
         }
-        for expected in summary.unmet(manifest) {
-            let thread = expected
-                .thread
-                .map_or("any thread", |thread| &manifest.model.threads[thread].name);
-            let clauses = expected
-                .clauses
-                .as_ref()
-                .map_or(String::new(), |clauses| format!(": {}", clauses.join(", ")));
-            writeln!(
-                out,
-                "{RED}not found{RED:#}: the scenario expects {}",
-                printable(&format!("{} in {thread}{clauses}", expected.kind))
-            )?;
+        for unmet in unmet(manifest, summary) {
+            writeln!(out, "{RED}not found{RED:#}: {unmet}")?;
         }
+    }
+    if summary.joined_late {
+        writeln!(
+            out,
+            "the log was joined after its start; the counts are since boot"
+        )?;
+    }
+    if summary.hidden != 0 {
+        writeln!(
+            out,
+            "{} hidden by filters",
+            counted(summary.hidden, "finding", "findings")
+        )?;
     }
     for doubt in summary.doubts(manifest) {
         writeln!(out, "{YELLOW}doubt{YELLOW:#}: {doubt}")?;
     }
-    match summary.verdict(manifest) {
-        Verdict::Clean if summary.findings() == 0 => {
-            writeln!(out, "{GREEN}clean{GREEN:#}: no violation")
-        }
-        Verdict::Clean => writeln!(
-            out,
-            "{GREEN}as injected{GREEN:#}: the scenario's faults were found, and nothing else"
-        ),
-        Verdict::Findings if summary.unexpected == 0 => writeln!(
-            out,
-            "{RED}failed{RED:#}: not every injected fault was found"
-        ),
-        Verdict::Findings => writeln!(
-            out,
-            "{RED}violated{RED:#}: {}",
-            counted(summary.unexpected, "finding", "findings")
-        ),
-        Verdict::Inconclusive => writeln!(out, "{YELLOW}inconclusive{YELLOW:#}"),
-    }
+    let style = match summary.verdict(manifest) {
+        Verdict::Clean => GREEN,
+        Verdict::Findings => RED,
+        Verdict::Inconclusive => YELLOW,
+    };
+    let (word, reason) = verdict(manifest, summary);
+    writeln!(out, "{style}{word}{style:#}: {reason}")
 }

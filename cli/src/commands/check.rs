@@ -1,6 +1,6 @@
 //! `gumbomon check`: proves and audits contracts, and the code that implements them.
 
-mod reproduce;
+pub mod reproduce;
 mod sarif;
 mod text;
 

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use gumbomon_log::Builds;
+use gumbomon_project::Project;
 use gumbomon_project::launch::Machine;
 
 use super::build;
@@ -17,17 +18,23 @@ pub struct Args {
     build: build::Options,
     #[command(flatten)]
     output: follow::Options,
+    /// With --record, do not trace: keep only findings and the dispatches before them
+    #[arg(long, requires = "record", conflicts_with = "trace")]
+    no_trace: bool,
     /// Have each thread keep a second account of its dispatches, and write those and the project's regions to this folder
     #[arg(long, value_name = "DIR")]
     witness: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Exit> {
+pub fn run(mut args: Args) -> anyhow::Result<Exit> {
+    args.output.check()?;
+    args.build.trace |= args.output.record.is_some() && !args.no_trace;
     let build = args.build.build(args.witness.is_some())?;
     let (mut machine, uart) = Machine::start(&build)?;
-    let exit = follow::follow(
+    let exit = follow::follow_project(
         Source::Machine(Box::new(uart)),
-        Builds::only(build.manifest.clone()),
+        Builds::only(build.manifest.clone()).in_folder(&build.dir),
+        Some(&Project::load(&args.build.project)?),
         &args.output,
     )?;
     for complaint in machine.stop()?.lines() {

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 
 use gumbomon_codegen::{ident, rust_type};
 use gumbomon_log::printable;
-use gumbomon_model::{Model, Phase, Shape, Type, Value, Variable};
-use gumbomon_verifier::{Counterexample, Obligation, Outcome, Status};
+use gumbomon_model::{Model, Phase, Shape, ThreadId, Type, Value, Values, Variable};
+use gumbomon_verifier::{Counterexample, Obligation, Status};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::{Report, topic};
 
-pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+pub(super) fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let (mut uses, mut left_out) = (HashMap::new(), 0);
     for outcome in report
         .outcomes
@@ -46,7 +46,12 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         } else {
             format!("{name}_{count}")
         };
-        let file = syn::parse2(test(&report.model, outcome, counterexample, &name))
+        let (model, thread) = (&report.model, outcome.thread_id);
+        let values = model
+            .values_from_json(&model.threads[thread], &counterexample.values)
+            .expect("the verifier wrote it");
+        let Counterexample { phase, faults, .. } = counterexample;
+        let file = syn::parse2(test(model, thread, *phase, &values, faults, &name))
             .expect("the test is Rust");
         writeln!(
             out,
@@ -64,17 +69,17 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn test(
+/// A test that runs a thread's component on this pre-state and these inputs, with these faults on.
+pub fn test(
     model: &Model,
-    outcome: &Outcome,
-    counterexample: &Counterexample,
+    thread: ThreadId,
+    phase: Phase,
+    values: &Values,
+    faults: &[String],
     name: &str,
 ) -> TokenStream {
-    let thread = &model.threads[outcome.thread_id];
-    let values = model
-        .values_from_json(thread, &counterexample.values)
-        .expect("the verifier wrote it");
-    let (name, module, faults) = (ident(name), ident(&thread.name), &counterexample.faults);
+    let thread = &model.threads[thread];
+    let (name, module) = (ident(name), ident(&thread.name));
     let field = |variable, name: &str| {
         let value = values[&variable]
             .as_ref()
@@ -86,7 +91,7 @@ fn test(
             None => quote!(#name: None),
         }
     };
-    let run = if counterexample.phase == Phase::Initialize {
+    let run = if phase == Phase::Initialize {
         quote!(let result = harness::initialization::<Subject>(initialize);)
     } else {
         let state = thread

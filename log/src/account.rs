@@ -1,0 +1,157 @@
+//! A finding in words, for the terminal and the report to lay out. None of it is escaped yet.
+
+use std::collections::BTreeSet;
+
+use gumbomon_model::{Model, PortKind, Values, Variable};
+use gumbomon_protocol::record::Blame;
+
+use crate::explain::{Explanation, Focus, explain};
+use crate::{Finding, Kind, Subject};
+
+pub struct Account<'a> {
+    model: &'a Model,
+    finding: &'a Finding,
+    pub clauses: Vec<Explanation<'a>>,
+    focus: Focus,
+}
+
+impl<'a> Account<'a> {
+    pub fn new(model: &'a Model, finding: &'a Finding) -> Self {
+        let (clauses, mut focus) = (explain(model, finding), Focus::default());
+        clauses
+            .iter()
+            .for_each(|clause| focus.extend(&clause.focus));
+        for (variable, expected) in &finding.expected {
+            if let (Some(expected), Some(Some(found))) = (expected, finding.values.get(variable)) {
+                focus.add_difference(model, finding.describe(model, *variable).1, expected, found);
+            }
+        }
+        Account {
+            model,
+            finding,
+            clauses,
+            focus,
+        }
+    }
+
+    pub fn thread(&self) -> &'a str {
+        self.finding
+            .thread(self.model)
+            .map_or("system", |thread| &self.model.threads[thread].name)
+    }
+
+    /// Such as `dispatch 7` or `frames 3 to 9`.
+    pub fn when(&self, last: u64) -> String {
+        let (one, many) = match self.finding.subject {
+            Subject::Thread(_) => ("dispatch", "dispatches"),
+            _ => ("frame", "frames"),
+        };
+        match self.finding.dispatch {
+            first if first == last => format!("{one} {first}"),
+            first => format!("{many} {first} to {last}"),
+        }
+    }
+
+    /// Each variable's name and value.
+    pub fn values(&self, values: &Values) -> Vec<(String, String)> {
+        values
+            .keys()
+            .map(|variable| (self.name(*variable), self.value(values, *variable)))
+            .collect()
+    }
+
+    pub fn name(&self, variable: Variable) -> String {
+        self.finding.subject.name(self.model, variable)
+    }
+
+    /// Empty where the variable has no part, as an input has none in an initialization.
+    pub fn value(&self, values: &Values, variable: Variable) -> String {
+        let (thread, declared) = self.finding.subject.declaration(self.model, variable);
+        match values.get(&variable) {
+            None => String::new(),
+            Some(None) => "(no event)".into(),
+            Some(_)
+                if thread
+                    .port(declared)
+                    .is_some_and(|port| port.kind == PortKind::Event) =>
+            {
+                "(event)".into()
+            }
+            Some(Some(value)) => self.focus.text(self.model, thread.type_of(declared), value),
+        }
+    }
+
+    /// The variables that the finding is about: all of them, unless it names some.
+    pub fn concerned(&self) -> BTreeSet<Variable> {
+        let Subject::Thread(thread) = self.finding.subject else {
+            return self.finding.values.keys().copied().collect();
+        };
+        let thread = &self.model.threads[thread];
+        let mentioned = self
+            .finding
+            .clauses
+            .iter()
+            .flat_map(|clause| thread.clauses[*clause].variables());
+        let named = BTreeSet::from_iter(mentioned.chain(self.finding.variables.iter().copied()));
+        if named.is_empty() {
+            thread.variables().collect()
+        } else {
+            named
+        }
+    }
+
+    /// The whole cause in one sentence.
+    pub fn gist(&self) -> String {
+        let finding = self.finding;
+        let whys = self.clauses.iter().map(|clause| match clause.why.as_str() {
+            "" => clause.name.clone(),
+            why => format!("{}: {why}", clause.name),
+        });
+        let differences = finding.variables.iter().map(|variable| {
+            let (name, found) = (self.name(*variable), self.value(&finding.values, *variable));
+            match self.value(&finding.expected, *variable) {
+                _ if finding.folded => format!("`{name}`"),
+                expected if finding.kind == Kind::State => {
+                    format!("`{name}` is `{found}`, but was left as `{expected}`")
+                }
+                expected => format!("`{name}` is `{found}`, but `{expected}` was sent"),
+            }
+        });
+        Vec::from_iter(whys.chain(differences).chain(finding.detail.clone())).join("; ")
+    }
+
+    pub fn blame(&self) -> Option<String> {
+        let finding = self.finding;
+        let names = Vec::from_iter(
+            finding
+                .suspects()
+                .map(|thread| self.model.threads[thread].name.as_str()),
+        )
+        .join(", ");
+        Some(match finding.blame {
+            Blame::Nobody => return None,
+            Blame::Broke(thread)
+                if finding.subject == Subject::Thread(thread.into())
+                    && finding.kind != Kind::Assumption =>
+            {
+                names
+            }
+            Blame::Broke(_) if finding.kind == Kind::Connection => {
+                format!("{names}, which reported another value than it sent")
+            }
+            Blame::Broke(_) => format!("{names}, which broke its own contract first"),
+            Blame::Gap(0) => "no thread, since no thread supplied these values".into(),
+            Blame::Gap(set) if set.is_power_of_two() => {
+                format!(
+                    "{names}, which supplied the value; it broke no guarantee, so the contracts leave a gap"
+                )
+            }
+            Blame::Gap(_) => format!(
+                "a gap in the contracts; the values came from {names}, and none broke a guarantee"
+            ),
+            Blame::Unjudged(_) => {
+                format!("the values came from {names}, in a dispatch that could not be judged")
+            }
+        })
+    }
+}
