@@ -4,19 +4,18 @@ pub mod reproduce;
 mod sarif;
 mod text;
 
-use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use gumbomon_compiler::Options;
 use gumbomon_model::{Model, Span, ThreadId};
 use gumbomon_project::Project;
 use gumbomon_verifier::{Implementations, Obligation, Outcome, Settings, Status};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::load;
+use super::{build, load};
 use crate::exit::Exit;
 
 /// More clauses than this are counted, not named.
@@ -70,7 +69,7 @@ struct Report {
     model: Model,
     /// The path of each of the model's sources, and of each thread's module.
     model_files: Vec<PathBuf>,
-    modules: BTreeMap<ThreadId, PathBuf>,
+    modules: Vec<PathBuf>,
     implementations: Implementations,
     outcomes: Vec<Outcome>,
     strict: bool,
@@ -166,38 +165,20 @@ impl Report {
         });
         let only = only.transpose()?;
 
-        let (mut implementations, mut modules) = (Implementations::default(), BTreeMap::new());
+        let (mut implementations, mut modules) = (Implementations::default(), Vec::new());
         if let Some(project) = &project {
             let scenario = project.scenario(args.scenario.as_deref())?;
             project.faults(&model, &scenario)?;
-            for fault in &scenario.faults {
-                let thread = model.thread_named(fault.thread.get_ref());
-                implementations
-                    .faults
-                    .extend(thread.map(|thread| (thread, fault.name.get_ref().clone())));
-            }
+            implementations = build::implementations(project, &model, &scenario)?;
             let here = std::env::current_dir()?;
-            for (id, thread) in model
-                .threads
-                .iter()
-                .enumerate()
-                .filter(|(id, _)| only.is_none_or(|only| only == *id))
-            {
-                let path = project.source(&thread.name);
-                let path = path.strip_prefix(&here).map_or(path.clone(), PathBuf::from);
-                let text = std::fs::read_to_string(&path);
-                let context = || {
-                    anyhow!(
-                        "cannot read {}, the code of {}",
-                        path.display(),
-                        thread.name
-                    )
-                };
-                implementations
-                    .sources
-                    .insert(id, text.with_context(context)?);
-                modules.insert(id, path);
-            }
+            let shown =
+                |path: PathBuf| path.strip_prefix(&here).map_or(path.clone(), PathBuf::from);
+            modules.extend(
+                model
+                    .threads
+                    .iter()
+                    .map(|thread| shown(project.source(&thread.name))),
+            );
         }
         // A source's path is relative to whichever folder it was found in.
         let model_files = model.sources.iter().map(|source| {
@@ -235,7 +216,7 @@ impl Report {
     /// The file and line that an outcome is about.
     fn place(&self, outcome: &Outcome) -> (&PathBuf, usize) {
         match outcome.code_line {
-            Some(line) => (&self.modules[&outcome.thread_id], line),
+            Some(line) => (&self.modules[outcome.thread_id], line),
             None => (self.file(outcome.span), outcome.span.line as usize),
         }
     }
