@@ -12,6 +12,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::config::{self, Config, Name};
+use crate::scenario::MONITOR;
 
 pub const CONFIG: &str = "gumbomon.toml";
 
@@ -180,6 +181,21 @@ impl Project {
                 ),
             )
         })
+    }
+
+    /// Checks the threads that the scenarios name, so that a misspelling does not wait for its scenario's run.
+    pub(crate) fn check_scenarios(&self, model: &Model) -> Result<()> {
+        for scenario in self.config.scenarios.values() {
+            let targets = scenario.faults.iter().map(|fault| &fault.thread);
+            let targets = targets.chain(scenario.cores.keys());
+            let expected = scenario.expect.iter().map(|it| [&it.thread, &it.blame]);
+            let reacting = scenario.reactions.iter().map(|it| [&it.thread, &it.to]);
+            targets
+                .filter(|name| name.get_ref() != MONITOR)
+                .chain(expected.chain(reacting).flatten().flatten())
+                .try_for_each(|name| self.thread(model, name).map(drop))?;
+        }
+        Ok(())
     }
 
     pub fn thread_config(&self, thread: &str) -> Option<&config::Thread> {

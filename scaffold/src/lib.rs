@@ -4,6 +4,7 @@ mod changes;
 mod origin;
 mod skeleton;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -160,7 +161,7 @@ impl Draft {
     fn add_components(&mut self, project: &Project, model: &Model) -> Result<()> {
         let path = self.dir.join("src/lib.rs");
         let library = read(&path)?.with_context(|| format!("{} is missing", path.display()))?;
-        let mut added = String::new();
+        let mut undeclared = BTreeSet::new();
         for (id, thread) in model.threads.iter().enumerate() {
             let (source, module) = (project.source(&thread.name), project.module(&thread.name));
             if !source.exists() {
@@ -169,10 +170,11 @@ impl Draft {
                     skeleton::component(model, id),
                 )?;
             }
-            if !declares(&library, &module) && !declares(&added, &module) {
-                added += &skeleton::declaration(&module);
+            if !declares(&library, &module) {
+                undeclared.insert(module);
             }
         }
+        let added = String::from_iter(undeclared.iter().map(|name| skeleton::declaration(name)));
         if !added.is_empty() {
             self.changes
                 .insert(&path, &library, library.len(), &added)?;

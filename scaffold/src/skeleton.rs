@@ -111,11 +111,15 @@ pub fn component(model: &Model, id: ThreadId) -> String {
 
 /// The line of `lib.rs` for a module.
 pub fn declaration(module: &str) -> String {
-    match module.is_ascii() {
-        true => format!("pub mod {module};\n"),
-        // rustc looks for a module's file by ASCII names alone.
-        false => format!("#[path = \"{module}.rs\"]\npub mod {module};\n"),
+    let mut attributes = String::new();
+    if module.contains(char::is_uppercase) || module.contains("__") {
+        attributes += "#[allow(non_snake_case)]\n";
     }
+    // rustc looks for a module's file by ASCII names alone.
+    if !module.is_ascii() {
+        attributes += &format!("#[path = \"{module}.rs\"]\n");
+    }
+    format!("{attributes}pub mod {module};\n")
 }
 
 pub const SPECS_HEADING: &str = "\

@@ -47,6 +47,14 @@ const MISTAKES: &[(&str, &str)] = &[
         "multiple of 0x1000",
     ),
     ("[scenarios.s]\nfault = []", "unknown field `fault`"),
+    (
+        "[scenarios.s]\nfaults = [{ name = \"panic\", thread = \"pump\" }]",
+        "no thread `pump`",
+    ),
+    (
+        "[[scenarios.s.expect]]\nkind = \"crash\"\nblame = \"pump\"",
+        "no thread `pump`",
+    ),
 ];
 
 #[test]

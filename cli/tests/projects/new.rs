@@ -36,7 +36,7 @@ fn an_awkward_model_in_an_awkward_folder_runs() {
     let dir = scratch("Zoë's \"projets\" d'été");
     let model = dir.join("mon modèle.sysml");
     fs::write(&model, tutorial::model()).unwrap();
-    add_thread(&model, "'jauge à eau'");
+    add_thread(&model, "'Jauge à eau'");
     add_spec_function(&model);
     edit(
         &model,
@@ -64,7 +64,9 @@ fn an_awkward_model_in_an_awkward_folder_runs() {
         edit(&config, &format!("# {line}"), line);
     }
     let args = ["run", "--board", "sim", "--scenario", "crash"];
-    assert_has(&gumbomon(&project, &args, 0), "crash");
+    let printed = gumbomon(&project, &args, 0);
+    assert_has(&printed, "crash");
+    assert!(!printed.contains("warning"), "{printed}");
 }
 
 #[test]

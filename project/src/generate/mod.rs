@@ -81,6 +81,7 @@ pub(crate) fn crates(
 /// What a project's `generated` folder holds: the code that its components are tested against, and
 /// that a reader can follow. Builds use the same code, from a folder of their own.
 pub fn project_files(project: &Project, plan: &Plan) -> Result<(Files, Unchecked)> {
+    project.check_scenarios(plan.watching.model)?;
     let manifest = cargo_manifest(project)?;
     let name = manifest
         .get("package")
