@@ -151,7 +151,7 @@ impl Memory {
         let mut place = |name: String, bytes: usize, unit: usize, device, maps| {
             let bytes = bytes.next_multiple_of(unit);
             // Microkit gives a region large pages if its size allows, and they need the alignment.
-            let offset = free.next_multiple_of(if bytes % LARGE_PAGE == 0 {
+            let offset = free.next_multiple_of(if bytes.is_multiple_of(LARGE_PAGE) {
                 LARGE_PAGE
             } else {
                 PAGE
