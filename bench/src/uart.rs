@@ -1,0 +1,120 @@
+//! What a run sent, and whether it was the run that a benchmark meant to measure.
+
+use std::io::Read;
+
+use anyhow::{Context, Result, ensure};
+use gumbomon_log::frames::{Piece, Splitter};
+use gumbomon_protocol::record::{self, Envelope, Key, Record, Stage, Totals};
+
+use crate::lab::Build;
+
+pub struct Sent {
+    pub record: Record<Vec<u64>>,
+    pub cells: Vec<u32>,
+    /// On the wire, with the zero at each end.
+    pub bytes: usize,
+}
+
+#[derive(Default)]
+pub struct Log {
+    pub sent: Vec<Sent>,
+    pub text: String,
+    /// When the last frame was sent.
+    pub time_ms: u64,
+}
+
+impl Log {
+    /// Reads until the log is `complete`.
+    pub fn read(
+        mut uart: impl Read,
+        build: &Build,
+        complete: impl Fn(&Log) -> bool,
+    ) -> Result<Log> {
+        let seal = record::seal(build.manifest()?.build);
+        let (mut log, mut splitter, mut buffer) =
+            (Log::default(), Splitter::default(), [0; 1 << 16]);
+        while !complete(&log) {
+            let count = uart.read(&mut buffer)?;
+            ensure!(count != 0, "the system ended before its log did");
+            let (mut bytes, mut pieces) = (&buffer[..count], Vec::new());
+            while !bytes.is_empty() {
+                splitter.push(&mut bytes, |found| found == 0 || found == seal, &mut pieces);
+            }
+            for piece in pieces {
+                match piece {
+                    Piece::Frame(frame) => {
+                        let (
+                            Envelope {
+                                record, time_ms, ..
+                            },
+                            mut rest,
+                        ) = postcard::take_from_bytes(&frame.body)?;
+                        let mut cells = Vec::new();
+                        while !rest.is_empty() {
+                            (*cells.push_mut(0), rest) = postcard::take_from_bytes(rest)?;
+                        }
+                        log.time_ms = time_ms;
+                        log.sent.push(Sent {
+                            record,
+                            cells,
+                            bytes: frame.encoded.len() + 2,
+                        });
+                    }
+                    Piece::Text(text) => log.text += &String::from_utf8_lossy(&text),
+                    Piece::Noise(_) => {}
+                }
+            }
+        }
+        Ok(log)
+    }
+
+    /// The totals of the run, once it is over.
+    pub fn totals(&self) -> Option<Totals> {
+        self.sent.iter().rev().find_map(|sent| match sent.record {
+            Record::Heartbeat {
+                stage: Stage::Final,
+                totals,
+                ..
+            } => Some(totals),
+            _ => None,
+        })
+    }
+
+    /// The findings that were sent whole, with their dispatches and sizes.
+    pub fn findings(&self) -> impl Iterator<Item = (&Key<Vec<u64>>, usize, usize)> {
+        self.sent.iter().filter_map(|sent| match &sent.record {
+            Record::Finding { key, dispatch } if key.kind.is_finding() => {
+                Some((key, *dispatch as usize, sent.bytes))
+            }
+            _ => None,
+        })
+    }
+
+    /// Checks that the monitor followed every frame, and lost nothing.
+    pub fn whole(&self, build: &Build) -> Result<Totals> {
+        let totals = self
+            .totals()
+            .context("the monitor sent no last heartbeat")?;
+        ensure!(
+            totals.frames == build.frames as u64 && totals.lost == 0,
+            "the monitor did not keep up: {totals:?}"
+        );
+        Ok(totals)
+    }
+
+    /// Checks that every activation was judged, and found clean.
+    pub fn clean(&self, build: &Build) -> Result<()> {
+        let (totals, manifest) = (self.whole(build)?, build.manifest()?);
+        let frame_ns = 1000 * manifest.frame_us.context("a project has a frame")?;
+        let due = manifest.model.threads.iter().map(|thread| {
+            1 + totals
+                .frames
+                .div_ceil(thread.period_ns.map_or(1, |period| period / frame_ns))
+        });
+        ensure!(
+            totals.findings == 0 && totals.judged == due.sum::<u64>(),
+            "the run was not clean: {totals:?}"
+        );
+        Ok(())
+    }
+}
