@@ -67,6 +67,8 @@ void init(void)
     print_line("stopwatch peeked", peeked, FRAMES);
     print_line("stopwatch untouched", &untouched, 1);
     print("stopwatch end\n");
+    /* The host reads up to a zero, as for a frame. */
+    *(volatile unsigned *)UART = 0;
 }
 
 void notified(microkit_channel channel) {}

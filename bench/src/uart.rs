@@ -1,6 +1,6 @@
 //! What a run sent, and whether it was the run that a benchmark meant to measure.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, ensure};
 use gumbomon_log::frames::{Piece, Splitter};
@@ -25,52 +25,50 @@ pub struct Log {
 
 impl Log {
     /// Reads until the log is `complete`.
-    pub fn read(
-        mut uart: impl Read,
-        build: &Build,
-        complete: impl Fn(&Log) -> bool,
-    ) -> Result<Log> {
+    pub fn read(uart: impl Read, build: &Build, complete: impl Fn(&Log) -> bool) -> Result<Log> {
         let seal = record::seal(build.manifest()?.build);
-        let (mut log, mut splitter, mut buffer) =
-            (Log::default(), Splitter::default(), [0; 1 << 16]);
+        let (mut log, mut splitter, mut uart) =
+            (Log::default(), Splitter::default(), BufReader::new(uart));
         while !complete(&log) {
-            let count = uart.read(&mut buffer)?;
-            ensure!(count != 0, "the system ended before its log did");
-            let (mut bytes, mut pieces) = (&buffer[..count], Vec::new());
-            while !bytes.is_empty() {
-                splitter.push(&mut bytes, |found| found == 0 || found == seal, &mut pieces);
-            }
+            let (mut run, mut pieces) = (Vec::new(), Vec::new());
+            ensure!(
+                uart.read_until(0, &mut run)? != 0,
+                "the system ended before its log did"
+            );
+            splitter.push(
+                &mut &run[..],
+                |found| found == 0 || found == seal,
+                &mut pieces,
+            );
             for piece in pieces {
                 match piece {
-                    Piece::Frame(frame) => {
-                        let (
-                            Envelope {
-                                record, time_ms, ..
-                            },
-                            mut rest,
-                        ) = postcard::take_from_bytes(&frame.body)?;
-                        let mut cells = Vec::new();
-                        while !rest.is_empty() {
-                            (*cells.push_mut(0), rest) = postcard::take_from_bytes(rest)?;
-                        }
-                        log.time_ms = time_ms;
-                        log.sent.push(Sent {
-                            record,
-                            cells,
-                            bytes: frame.encoded.len() + 2,
-                        });
-                    }
+                    Piece::Frame(frame) => log.add(&frame.body, 1 + run.len())?,
                     Piece::Text(text) => log.text += &String::from_utf8_lossy(&text),
-                    Piece::Noise(_) => {}
+                    _ => {}
                 }
             }
         }
         Ok(log)
     }
 
+    fn add(&mut self, body: &[u8], bytes: usize) -> Result<()> {
+        let (envelope, mut rest): (Envelope<_>, _) = postcard::take_from_bytes(body)?;
+        let mut cells = Vec::new();
+        while !rest.is_empty() {
+            (*cells.push_mut(0), rest) = postcard::take_from_bytes(rest)?;
+        }
+        self.time_ms = envelope.time_ms;
+        self.sent.push(Sent {
+            record: envelope.record,
+            cells,
+            bytes,
+        });
+        Ok(())
+    }
+
     /// The totals of the run, once it is over.
     pub fn totals(&self) -> Option<Totals> {
-        self.sent.iter().rev().find_map(|sent| match sent.record {
+        self.sent.last().and_then(|sent| match sent.record {
             Record::Heartbeat {
                 stage: Stage::Final,
                 totals,
