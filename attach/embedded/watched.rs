@@ -2,8 +2,8 @@
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use gumbomon_oracle::Contract;
-use gumbomon_probe::Probe;
+use gumbomon_oracle::{Cells, Contract};
+use gumbomon_probe::{Entry, Probe, ReadWrite, Snapshot, Writer};
 
 /// Publishes one thread's dispatches. It never blocks, panics, allocates or enters the kernel.
 pub struct Watched<C: Contract, const DEPTH: usize> {
@@ -30,7 +30,8 @@ fn counter() -> u64 {
 
 impl<C: Contract, const DEPTH: usize> Watched<C, DEPTH> {
     /// # Safety
-    /// `region` is null, or is this thread's memory region and has no other probe.
+    /// `region` is null, or is this thread's memory region, and no other thread of control
+    /// writes it. A probe keeps no reference into it between calls.
     pub unsafe fn new(region: *mut u64) -> Self {
         Watched {
             region,
@@ -67,19 +68,30 @@ impl<C: Contract, const DEPTH: usize> Watched<C, DEPTH> {
 
     /// `None` in a system without the monitor.
     #[inline(always)]
-    fn probe(&self) -> Option<Probe<C, DEPTH>> {
-        // SAFETY: `new` was promised the region, whose ring starts at this offset.
-        (!self.region.is_null())
-            .then(|| unsafe { Probe::new(self.region.byte_add(crate::RING_OFFSET).cast()) })
+    fn ring(&self) -> Option<*mut u32> {
+        (!self.region.is_null()).then(|| self.region.wrapping_byte_add(crate::RING_OFFSET).cast())
     }
 
     /// Call this once the thread has initialized, and again after a restart.
     pub fn initialized(&mut self, state: &C::State, outputs: &C::Outputs) {
         self.under_way = false;
         let number = self.take_number(0);
-        if let Some(mut probe) = self.probe() {
-            probe.initialized(number, counter(), outputs, state);
-        }
+        let Some(ring) = self.ring() else { return };
+        // SAFETY: `new` was promised the region, which has the ring.
+        let mut writer = unsafe { Writer::new(ReadWrite(ring), Probe::<C, DEPTH>::GEOMETRY) };
+        // `Probe::initialized` builds default inputs on the stack, which may have no room for them.
+        writer.publish(number, counter(), |cells| {
+            Snapshot::<C>::write(
+                cells,
+                Entry::Initialize,
+                &self.pre,
+                &self.inputs,
+                outputs,
+                state,
+            );
+            let unused = cells.get_mut(1..1 + C::State::CELLS + C::Inputs::CELLS);
+            unused.unwrap_or_default().fill(0);
+        });
     }
 
     /// Call this once a dispatch has read its inputs, before it changes the state.
@@ -96,7 +108,9 @@ impl<C: Contract, const DEPTH: usize> Watched<C, DEPTH> {
     pub fn end(&mut self, state: &C::State, outputs: &C::Outputs) {
         if !core::mem::take(&mut self.under_way) {
             self.take_number(1);
-        } else if let Some(mut probe) = self.probe() {
+        } else if let Some(ring) = self.ring() {
+            // SAFETY: `new` was promised the region, which has the ring.
+            let mut probe = unsafe { Probe::<C, DEPTH>::new(ring) };
             probe.computed(
                 self.number,
                 self.time,

@@ -319,7 +319,7 @@ fn write(plan: &Plan, symbols: Symbols) -> Probe {
     let mut writer = Writer {
         plan,
         model,
-        names: Names::reserving("gumbomon_log_drain"),
+        names: Names::reserving("gumbomon_log_drain gumbomon_oracle gumbomon_probe"),
         types: vec![String::new(); model.types.len()],
         probe: Probe {
             header: String::new(),

@@ -159,7 +159,9 @@ fn summary(plan: &Plan, manifest: &Manifest) -> Vec<String> {
     lines.push(match &timing.slot {
         Some(slot) => format!(
             "{MONITOR} has a slot of {} µs, which lengthens the domain schedule from {} to {} µs",
-            slot.length_us, slot.others_us, timing.interval_us
+            slot.length_us,
+            slot.others_us,
+            slot.others_us + slot.length_us
         ),
         None => format!(
             "{MONITOR} has priority {}, and at most {} µs in every {} µs",

@@ -71,17 +71,15 @@ const RING_OFFSET: usize = {RING_OFFSET};
         library += &format!(
             "
 pub mod {name} {{
-    use core::sync::atomic::{{AtomicBool, Ordering}};
-
     pub use ::oracles::{name}::{{Inputs, Outputs, State}};
 
     pub type Probe = crate::Watched<::oracles::{name}::Thread, {depth}>;
 
-    /// The thread's probe, at the first call only. In a system without the monitor it does nothing.
-    pub fn take() -> Option<Probe> {{
-        static TAKEN: AtomicBool = AtomicBool::new(false);
-        // SAFETY: the description maps this thread's region there, and no other probe has it.
-        (!TAKEN.swap(true, Ordering::Relaxed)).then(|| unsafe {{ Probe::new(region()) }})
+    /// The thread's probe. In a system without the monitor it does nothing.
+    pub fn probe() -> Probe {{
+        // SAFETY: the description maps this thread's region there, in a protection domain that has
+        // one thread of control.
+        unsafe {{ Probe::new(region()) }}
     }}
 
     {region}

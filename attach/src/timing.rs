@@ -21,6 +21,8 @@ pub const LOG_PERIOD_US: u64 = 1000;
 const POLL_US: (u64, u64) = (10_000, 100_000);
 /// The monitor may take one part in this many of its core.
 const MOST_SHARE: u64 = 4;
+/// The longest that a poll may take, or be held off.
+const MOST_DELAY_US: u64 = HEARTBEAT_MS * 1000;
 /// Of a domain schedule, the log gets one part in this many.
 const LOG_SHARE: u64 = 20;
 /// A ring holds this many polls' dispatches, so the monitor can be late and still send history.
@@ -71,38 +73,45 @@ fn dispatches(matched: &Match, interval_us: u64) -> u64 {
 }
 
 impl Load<'_> {
-    /// Enough for an interval in which every clause is violated.
-    fn budget_us(&self, interval_us: u64) -> u64 {
+    /// The time to judge an interval's dispatches if every clause is violated in each.
+    fn work_us(&self, interval_us: u64) -> u64 {
         let mut counts = vec![0; self.watching.model.threads.len()];
         for matched in self.matches {
             counts[matched.thread] = dispatches(matched, interval_us) as usize;
         }
-        let needed = self.watching.cost.frame(&counts) / INSTRUCTIONS_PER_US;
-        self.given_us.unwrap_or(needed.max(LEAST_BUDGET_US))
+        self.watching.cost.frame(&counts) / INSTRUCTIONS_PER_US
     }
 
-    fn check(&self, budget_us: u64, interval_us: u64) -> Result<()> {
-        let most_us = interval_us / MOST_SHARE;
+    /// The budget for each period, and how many periods a poll may take with it. That is more than
+    /// one where dispatches are rare but dear.
+    fn budget(&self, period_us: u64) -> Result<(u64, u64)> {
+        let most_us = period_us / MOST_SHARE;
         if let Some(given) = self.given_us {
             ensure!(
                 (LEAST_BUDGET_US..=most_us).contains(&given),
                 "the monitor's budget must be between {LEAST_BUDGET_US} µs and a quarter of its period, {most_us} µs"
             );
+            return Ok((given, 1));
+        }
+        let needed_us = |periods: u64| self.work_us(periods * period_us).div_ceil(periods);
+        let most_periods = (MOST_DELAY_US / period_us).max(1);
+        if let Some(periods) = (1..=most_periods).find(|periods| needed_us(*periods) <= most_us) {
+            return Ok((needed_us(periods).max(LEAST_BUDGET_US), periods));
         }
         let cost = |matched: &&Match| {
-            self.watching.cost.threads[matched.thread]
-                .saturating_mul(dispatches(matched, interval_us))
+            let count = dispatches(matched, most_periods * period_us);
+            self.watching.cost.threads[matched.thread].saturating_mul(count)
         };
-        match self.matches.iter().max_by_key(cost) {
-            Some(dearest) if budget_us > most_us => bail!(
-                "the monitor cannot keep up: it may need {budget_us} µs in every {interval_us} µs, and can have a quarter. \
-                 {}, every {} µs, costs it most. Lengthen that period, leave the thread out with --skip, or, if the board \
-                 does more than {INSTRUCTIONS_PER_US} instructions a microsecond, set --budget-us",
-                quoted(&self.watching.model.threads[dearest.thread].name),
-                dearest.period_ns.div_ceil(1000)
-            ),
-            _ => Ok(()),
-        }
+        let dearest = self.matches.iter().max_by_key(cost);
+        let dearest = dearest.context("no thread is watched")?;
+        bail!(
+            "the monitor cannot keep up: it may need {} µs in every {period_us} µs, and can have a quarter. \
+             {}, every {} µs, costs it most. Lengthen that period, leave the thread out with --skip, or, if the board \
+             does more than {INSTRUCTIONS_PER_US} instructions a microsecond, set --budget-us",
+            needed_us(most_periods),
+            quoted(&self.watching.model.threads[dearest.thread].name),
+            dearest.period_ns.div_ceil(1000)
+        )
     }
 }
 
@@ -133,13 +142,13 @@ fn by_priority(description: &Description, request: &Request, load: &Load) -> Res
     let superiors = ahead.iter().filter(|rival| rival.priority > priority);
     let left = 1.0 - superiors.clone().map(|rival| share(rival)).sum::<f64>();
     let turns_us: f64 = ahead.iter().map(|rival| rival.budget_us as f64).sum();
-    let interval_us = period_us.saturating_add((turns_us / left) as u64);
+    let delay_us = (turns_us / left) as u64;
     let starved = left < 1.0 / MOST_SHARE as f64;
     let culprit = if starved {
         superiors.max_by(|a, b| share(a).total_cmp(&share(b)))
     } else {
         let longest = ahead.iter().max_by_key(|rival| rival.budget_us);
-        longest.filter(|_| interval_us > HEARTBEAT_MS * 1000)
+        longest.filter(|_| delay_us > MOST_DELAY_US)
     };
     if let Some(culprit) = culprit {
         let (name, kept) = (quoted(&culprit.name), culprit.priority);
@@ -160,13 +169,12 @@ fn by_priority(description: &Description, request: &Request, load: &Load) -> Res
             culprit.place
         );
     }
-    let budget_us = load.budget_us(period_us);
-    load.check(budget_us, period_us)?;
+    let (budget_us, periods) = load.budget(period_us)?;
     Ok(Timing {
         priority,
         budget_us,
         period_us,
-        interval_us,
+        interval_us: periods * (period_us + delay_us),
         slot: None,
     })
 }
@@ -211,17 +219,16 @@ fn by_domain(domains: &Domains, request: &Request, load: &Load) -> Result<Timing
         Some(_) => LEAST_BUDGET_US,
         None => (others_us / LOG_SHARE).max(LOG_PERIOD_US),
     };
-    // The slot lengthens the cycle that it must cover, by no more than `check` allows.
+    // The slot lengthens the cycle that it must cover, by no more than the monitor's share.
     let longest_us = (others_us + log_us) * MOST_SHARE / (MOST_SHARE - 1);
-    let budget_us = load.budget_us(longest_us);
-    load.check(budget_us, longest_us)?;
+    let (budget_us, cycles) = load.budget(longest_us)?;
     let length_us = (budget_us + log_us).next_multiple_of(100);
     Ok(Timing {
         priority: request.priority.map_or(TOP_PRIORITY, u64::from),
         budget_us,
         // The budget comes back while other domains run, so there is one poll in each slot.
         period_us: length_us + others_us / 2,
-        interval_us: others_us + length_us,
+        interval_us: cycles * (others_us + length_us),
         slot: Some(Slot {
             domain,
             length_us,

@@ -153,7 +153,8 @@ fn a_domain_schedule_with_its_own_uart_driver_reports_each_kind() {
     let Some(sdk) = tools() else { return };
     let dir = scratch(Some(repository().join("cli/tests/attach/plant")));
     let (dir, out) = (dir.path(), dir.path().join("gumbomon"));
-    let attach = "attach plant.system plant.aadl --board qemu --skip spare --log-to driver";
+    let attach = "attach plant.system plant.aadl --board qemu --skip spare --log-to driver \
+                  --watch camera=driver --budget-us 1000";
     exits(&mut command(TOOL, dir, attach), 0);
     for name in ["driver", "source", "sink"] {
         compile(

@@ -240,6 +240,22 @@ fn rings_and_budget_follow_the_periods() {
 }
 
 #[test]
+fn a_rare_large_dispatch_is_judged_over_several_periods() {
+    let bench = Bench::new(SYSTEM);
+    let frame = "data Frame properties Data_Model::Data_Representation => Array; \
+        Data_Model::Dimension => (16000); Data_Model::Base_Type => (classifier (Base_Types::Unsigned_8)); \
+        end Frame;\nend Small;";
+    let large = model(&[("pump", "1 sec")])
+        .replace("with Base_Types", "with Base_Types, Data_Model")
+        .replace("features", "features frame: in data port Frame;")
+        .replace("end Small;", frame);
+    bench.write("small.aadl", &large);
+    bench.attach("");
+    assert_eq!(bench.manifest().heartbeat_ms, 5000 + 2 * 100);
+    bench.refuses("--period pump=50ms", &["cannot keep up"]);
+}
+
+#[test]
 fn a_thread_is_watched_or_listed_as_unchecked() {
     let bench = Bench::new(SYSTEM);
     bench.write(

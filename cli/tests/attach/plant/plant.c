@@ -22,7 +22,13 @@ static bool send(uint8_t byte)
     return true;
 }
 
-void init(void) { }
+void init(void)
+{
+    static gumbomon_camera_inputs inputs;
+    gumbomon_camera_initialized();
+    gumbomon_camera_begin(&inputs);
+    gumbomon_camera_end();
+}
 
 void notified(microkit_channel channel)
 {

@@ -16,7 +16,7 @@ struct Thermostat {
 
 #[protection_domain]
 fn init() -> Thermostat {
-    let mut probe = probes::thermostat::take().expect("nothing else takes the probe");
+    let mut probe = probes::thermostat::probe();
     let (last, heater) = (Heater::Off, Heater::Off);
     let state = State { last };
     probe.initialized(&state, &Outputs { heater });
