@@ -110,6 +110,10 @@ fn the_c_example_reports_its_bug_a_crash_and_a_bad_enum() {
         (&values, &json!(0))
     );
 
+    let watch = "watch build/gumbomon/capture --project build/gumbomon";
+    let shown = exits(&mut command(TOOL, dir, watch), 1);
+    assert_has(&shown, &["protects_road", "the barrier is down"]);
+
     let fixed = crossing.replace("static uint8_t", "static int32_t");
     let (findings, summary) = run(&fixed, 20);
     assert!(findings.is_empty(), "{findings:?}");
