@@ -150,12 +150,12 @@ impl<S: System> Monitor<S> {
             outputs,
             post,
         } = &snapshot;
-        let mut usual = false;
+        let mut in_order = false;
         if *entry == Entry::Compute {
             C::assume(pre, inputs, &mut recorder);
             if recorder.is_clean() {
                 C::guarantee(pre, inputs, outputs, post, &mut recorder);
-                usual = recorder.is_clean() && !watch.unsettled && follows::<S>(cells, thread);
+                in_order = !watch.unsettled && follows::<S>(cells, thread);
             }
         } else {
             core::hint::cold_path();
@@ -169,9 +169,7 @@ impl<S: System> Monitor<S> {
         {
             *seen |= new;
         }
-        if !usual {
-            return self.investigate(T, number, recorder.verdict);
-        }
+        if !(in_order && recorder.is_clean()) { return self.investigate(T, number, recorder.verdict, in_order); }
         advance::<S>(cells, thread);
         if !thread.gates.is_empty() {
             self.reporter.verdict(T, number, true);

@@ -32,7 +32,9 @@ use crate::reporter::Reporter;
 pub trait System: Tables + Sized {
     /// A bit for each clause or variable of the largest thread.
     type Mask: Array<u64> + Copy + PartialEq;
-    /// Room for the largest frame of the log, before it is encoded.
+    /// An element for each assertion of the compositions, and a few more.
+type PerAssertion<T>: Array<T>;
+/// Room for the largest frame of the log, before it is encoded.
     type Frame: Array<u8>;
 
     /// For each of these turns, calls [`Monitor::assert`] for the assertions before it and then
@@ -85,21 +87,22 @@ pub struct Monitor<S: System> {
     /// Activations that were passed over or judged, apart from those that `Watch::next` has counted.
     renumbered: u64,
     heartbeat_due_ms: u64,
-    heartbeats: u32,
+    heartbeats: u64,
 }
 
 /// Coverage is sent when it changes, and this often for a host that joined late.
-const HEARTBEATS_PER_COVERAGE: u32 = 64;
+const HEARTBEATS_PER_COVERAGE: u64 = 64;
 
 impl<S: System> Monitor<S> {
     /// # Safety
     /// For as long as the monitor lives, each ring of `S` is readable at its offset from
     /// `regions.rings`, and so is the journal if `S` has a schedule; `regions.log` is a log queue of
     /// `S::LOG_BYTES`; and no other thread of this address space runs a monitor or logs with defmt.
-    pub unsafe fn new(regions: Regions, settings: Reporting) -> Self {
+    #[inline(always)]
+pub unsafe fn new(regions: Regions, settings: Reporting) -> Self {
         // SAFETY: the caller's promise.
         let queue = unsafe { Queue::new(regions.log, S::LOG_BYTES) };
-        let mut monitor = Self {
+        Self {
             rings: regions.rings,
             cells: Array::from_fn(|_| 0),
             watches: Array::from_fn(|_| Watch {
@@ -119,15 +122,31 @@ impl<S: System> Monitor<S> {
             totals: Totals::default(),
             renumbered: 0,
             heartbeat_due_ms: 0,
-            heartbeats: 0,
-        };
-        for (index, thread) in S::THREADS.iter().enumerate() {
+            heartbeats: 0, }
+    }
+
+    /// Begins a wake-up. What `new` could have done is done in the first one, so that the monitor
+    /// is built in place rather than copied there.
+    #[inline(always)]
+    fn begin(&mut self) {
+        if self.heartbeats == 0 {
+            self.boot();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn boot(&mut self) {
+        // Hidden from the optimizer, which would unroll this into more code than the tables.
+        for (index, thread) in core::hint::black_box(S::THREADS).iter().enumerate() {
             for variable in thread.outputs().iter().chain(thread.post()) {
-                Origin::thread(index).store(monitor.cells.as_mut(), variable.origin);
+                Origin::thread(index).store(self.cells.as_mut(), variable.origin);
+            }
+            for (input, inbox) in thread.inputs().iter().zip(thread.inboxes) {
+                Origin::threads(inbox.senders).store(self.cells.as_mut(), input.origin);
             }
         }
-        monitor.heartbeat(Stage::Boot);
-        monitor
+        self.heartbeat(Stage::Boot);
     }
 
     /// Whether the log has bytes that its reader has yet to take.

@@ -36,7 +36,7 @@ unsafe impl defmt::Logger for Logger {
         // SAFETY: as in `acquire`.
         let message = unsafe { &mut *MESSAGE.0.get() };
         // `MOST_NAMES` keeps every message within the buffer.
-        message.extend_from_slice(bytes).ok();
+for byte in bytes { message.push(*byte).ok(); }
     }
 }
 

@@ -9,7 +9,7 @@ use gumbomon_protocol::tables::Array;
 use crate::System;
 use crate::wire::{Values, Wire};
 
-/// How many distinct findings a lane can count at once.
+/// How many distinct findings a thread's lane can count at once.
 const FOLDS: usize = 8;
 
 struct Fold<M> {
@@ -30,10 +30,21 @@ struct Share {
     until: u32,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Posted {
+    Sent,
+    /// A repeat, whose count goes with the next heartbeat.
+    Folded,
+    /// New, but there was no room for it.
+    Waiting,
+}
+
 pub(crate) struct Outbox<S: System> {
     pub wire: Wire<S>,
     shares: S::PerThread<Share>,
-    folds: S::PerThread<heapless::Vec<Fold<S::Mask>, FOLDS, u8>>,
+    folds: S::PerThread<[Option<Fold<S::Mask>>; FOLDS]>,
+/// The compositions' lane serves every thread, so it has room for all its assertions.
+assertion_folds: S::PerAssertion<Option<Fold<S::Mask>>>,
     /// A bit for each lane that may have counts to send.
     counting: u64,
     fold: bool,
@@ -55,19 +66,11 @@ impl<S: System> Outbox<S> {
 
     #[inline(always)]
     pub fn new(wire: Wire<S>, fold: bool) -> Self {
-        let (shares, folds) = (
-            Array::from_fn(|_| Share::default()),
-            Array::from_fn(|_| heapless::Vec::new()),
-        );
-        Outbox {
-            wire,
-            shares,
-            folds,
-            counting: 0,
-            fold,
-            findings: 0,
-            undelivered: 0,
-        }
+        Outbox { wire, shares: Array::from_fn(|_| Share::default()), folds: Array::from_fn(|_| [const { None }; FOLDS]), assertion_folds: Array::from_fn(|_| None), counting: 0, fold, findings: 0, undelivered: 0 }
+    }
+
+    fn folds(&mut self, lane: usize) -> &mut [Option<Fold<S::Mask>>] {
+        if lane == S::THREADS.len() { self.assertion_folds.as_mut() } else { self.folds.as_mut().get_mut(lane).map_or(&mut [], |folds| folds) }
     }
 
     /// Sends a record if its lane has room.
@@ -118,15 +121,14 @@ impl<S: System> Outbox<S> {
         true
     }
 
-    /// Sends a finding whole, or counts it. Says whether it is new, or else left something waiting.
+    /// Sends a finding whole, or counts it.
     pub fn post(
         &mut self,
         key: Key<S::Mask>,
         dispatch: u64,
         detail: u32,
-        values: &dyn Fn(&mut Values),
-    ) -> bool {
-        let lane = usize::from(key.thread);
+        values: &dyn Fn(&mut Values)) -> Posted {
+let lane = usize::from(key.thread);
         let known = self.fold && self.find(&key, detail).is_some();
         if known
             || !self.send(
@@ -139,7 +141,7 @@ impl<S: System> Outbox<S> {
             )
         {
             self.count(key, detail, dispatch, 1);
-            return !known;
+            return if known { Posted::Folded } else { Posted::Waiting };
         }
         self.findings += u64::from(key.kind.is_finding());
         if self.fold {
@@ -149,11 +151,7 @@ impl<S: System> Outbox<S> {
                 introduced: true,
                 first: 0,
                 last: 0,
-                count: 0,
-            });
-        }
-        true
-    }
+                count: 0 }); } Posted::Sent }
 
     /// Counts a finding in `count` dispatches from `first` on.
     pub fn count(&mut self, key: Key<S::Mask>, detail: u32, first: u64, count: u64) {
@@ -180,30 +178,20 @@ impl<S: System> Outbox<S> {
     }
 
     fn find(&mut self, key: &Key<S::Mask>, detail: u32) -> Option<&mut Fold<S::Mask>> {
-        let folds = self.folds.as_mut().get_mut(usize::from(key.thread))?;
-        folds
-            .iter_mut()
-            .find(|fold| fold.key == *key && fold.detail == detail)
+        // Folds are never removed, so the first empty place is the end.
+        let mut folds = self.folds(key.thread.into()).iter_mut().map_while(Option::as_mut);
+        folds.find(|fold| fold.key == *key && fold.detail == detail)
     }
 
     /// Remembers a finding, if need be in place of one that has nothing left to send.
     fn insert(&mut self, new: Fold<S::Mask>) -> bool {
         let lane = usize::from(new.key.thread);
-        let Some(folds) = self.folds.as_mut().get_mut(lane) else {
-            return false;
-        };
-        let Err(new) = folds.push(new) else {
-            return true;
-        };
-        if folds.iter().all(|fold| fold.count != 0) {
+        let is_idle = |place: &Option<Fold<S::Mask>>| place.as_ref().is_none_or(|fold| fold.count == 0);
+        if !self.folds(lane).iter().any(is_idle) {
             self.flush_lane(lane, false);
         }
-        let idle = self
-            .folds
-            .as_mut()
-            .get_mut(lane)
-            .and_then(|folds| folds.iter_mut().find(|fold| fold.count == 0));
-        idle.map(|idle| *idle = new).is_some()
+        let places = self.folds(lane).iter_mut().filter(|place| is_idle(place));
+        places.min_by_key(|place| place.is_some()).map(|place| *place = Some(new)).is_some()
     }
 
     /// Sends every count. Says whether all went.
@@ -229,43 +217,16 @@ impl<S: System> Outbox<S> {
 
     #[inline(never)]
     fn flush_lane(&mut self, lane: usize, only_new: bool) -> bool {
-        for index in 0..FOLDS {
-            let Some(fold) = self
-                .folds
-                .as_ref()
-                .get(lane)
-                .and_then(|folds| folds.get(index))
-            else {
-                break;
-            };
+        for index in 0.. {
+            let Some(Some(fold)) = self.folds(lane).get(index) else { break };
             if fold.count == 0 || only_new && fold.introduced {
                 continue;
             }
-            let Fold {
-                key,
-                first,
-                last,
-                count,
-                ..
-            } = *fold;
-            if !self.send(
-                lane,
-                Record::Repeats {
-                    key: borrow(&key),
-                    first,
-                    last,
-                    count,
-                },
-                &|_| (),
-            ) {
+            let Fold { key, first, last, count, .. } = *fold;
+            if !self.send(lane, Record::Repeats { key: borrow(&key), first, last, count }, &|_| ()) {
                 return false;
             }
-            if let Some(fold) = self
-                .folds
-                .as_mut()
-                .get_mut(lane)
-                .and_then(|folds| folds.get_mut(index))
-            {
+            if let Some(Some(fold)) = self.folds(lane).get_mut(index) {
                 (fold.introduced, fold.count) = (true, 0);
             }
         }

@@ -4,19 +4,27 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use gumbomon_protocol::orders::{Order, Orders};
 use gumbomon_protocol::queue::Queue;
-use gumbomon_protocol::record::{Blame, Key, Kind};
+use gumbomon_protocol::record::{Blame, Key, Kind, bits};
 use gumbomon_protocol::settings::Reporting;
 use gumbomon_protocol::tables::{Action, Array, digest};
 
-use crate::outbox::Outbox;
+use crate::outbox::{Outbox, Posted};
 use crate::wire::{Values, Wire};
-use crate::{System, empty, has};
+use crate::{System, empty};
 
 /// How many dispatches are sent from before a finding.
 const HISTORY: u64 = 4;
 
+const fn has_reactions<S: System>() -> bool {
+    let (mut any, mut index) = (!S::COMPOSITIONS.reactions.is_empty(), 0);
+    while index < S::THREADS.len() {
+        any |= !S::THREADS[index].judged.reactions.is_empty();
+        index += 1;
+    }
+    any
+}
+
 /// The `count` dispatches before `end` are yet to be sent.
-#[derive(Default)]
 pub(crate) struct Wanted {
     pub end: u64,
     pub count: u64,
@@ -30,7 +38,7 @@ pub(crate) struct Reporter<S: System> {
     /// Channels to notify when this wake-up ends.
     pub signals: u64,
     orders: Option<&'static Orders>,
-    first_dispatch: u64,
+    
     trace: bool,
 }
 
@@ -39,11 +47,11 @@ impl<S: System> Reporter<S> {
     pub fn new(queue: Queue, orders: Option<&'static Orders>, settings: &Reporting) -> Self {
         Reporter {
             outbox: Outbox::new(Wire::new(queue, settings.build), settings.fold),
-            history: Array::from_fn(|_| Wanted::default()),
+            history: Array::from_fn(|_| Wanted { end: settings.first_dispatch.wrapping_sub(1), count: 0 }),
             busy: false,
             signals: 0,
             orders,
-            first_dispatch: settings.first_dispatch,
+            
             trace: settings.trace,
         }
     }
@@ -58,27 +66,21 @@ impl<S: System> Reporter<S> {
         values: &dyn Fn(&mut Values),
     ) {
         let thread = usize::from(key.thread);
-        if self.outbox.post(key, dispatch, detail, values) {
-            self.busy = true;
-            if let Some(wanted) = self.history.as_mut().get_mut(thread)
-                && !self.trace
-                && key.kind.is_finding()
-                && thread < S::THREADS.len()
-                && wanted.count == 0
-            {
-                // Dispatches that went with the last finding are not sent again.
-                let unsent = dispatch.wrapping_sub(wanted.end);
-                *wanted = Wanted {
-                    end: dispatch,
-                    count: HISTORY
-                        .min(unsent)
-                        .min(dispatch.wrapping_sub(self.first_dispatch)),
-                };
-            }
+        let posted = self.outbox.post(key, dispatch, detail, values);
+        self.busy |= posted == Posted::Waiting;
+        if posted != Posted::Folded
+            && let Some(wanted) = self.history.as_mut().get_mut(thread)
+            && !self.trace
+            && key.kind.is_finding()
+            && thread < S::THREADS.len()
+            && wanted.count == 0
+        {
+            // The last finding's dispatch, and those before it, are not sent again.
+            let unsent = dispatch.wrapping_sub(wanted.end).saturating_sub(1);
+            *wanted = Wanted { end: dispatch, count: HISTORY.min(unsent) };
+            self.busy |= unsent != 0;
         }
-        if key.kind.is_finding() {
-            self.react(&key, dispatch);
-        }
+        if const { has_reactions::<S>() } && key.kind.is_finding() { self.react(&key, dispatch); }
     }
 
     /// Reports something that a thread did, or that was done to it, outside any snapshot.
@@ -88,7 +90,7 @@ impl<S: System> Reporter<S> {
         } else {
             digest(0, cells)
         };
-        let blame = if kind.is_finding() {
+        let blame = if kind.is_finding() && thread < S::THREADS.len() {
             Blame::Broke(thread as u8)
         } else {
             Blame::Nobody
@@ -146,16 +148,18 @@ impl<S: System> Reporter<S> {
                 .map_or(S::COMPOSITIONS.reactions, |thread| thread.judged.reactions)
         };
         let blamed = key.blame.thread();
-        for reaction in reactions(usize::from(key.thread)) {
-            if key.kind.names_clauses()
-                && reaction
-                    .clause
-                    .is_some_and(|clause| has(key.mask.as_ref(), clause.into()))
-            {
+        let own = reactions(usize::from(key.thread));
+        // A clause's reactions replace the thread's, for that clause.
+        let mut general = !key.kind.names_clauses();
+        for clause in bits(key.mask.as_ref()).filter(|_| key.kind.names_clauses()) {
+            let mut special = false;
+            for reaction in own.iter().filter(|reaction| reaction.clause == Some(clause as u16)) {
+                special = true;
                 self.act(reaction.action, blamed, key, dispatch);
             }
+            general |= !special;
         }
-        for reaction in blamed.map(reactions).unwrap_or_default() {
+        for reaction in blamed.filter(|_| general).map(reactions).unwrap_or_default() {
             if reaction.clause.is_none() {
                 self.act(reaction.action, blamed, key, dispatch);
             }
@@ -179,13 +183,13 @@ impl<S: System> Reporter<S> {
                     mask,
                     blame: Blame::Nobody,
                 };
-                self.busy |= self.outbox.post(key, dispatch, 0, &|_| ());
+                self.busy |= self.outbox.post(key, dispatch, 0, &|_| ()) == Posted::Waiting;
             }
             (Action::Stop, Some(order)) => order.stop.store(1, Relaxed),
             (Action::Restart, Some(order)) => order
                 .restarts
                 .store(order.restarts.load(Relaxed).wrapping_add(1), Relaxed),
-            (Action::Stop | Action::Restart, None) => {}
+            (Action::Log, _) | (Action::Stop | Action::Restart, None) => {}
         }
     }
 }

@@ -3,25 +3,72 @@
 use gumbomon_protocol::queue::Queue;
 use gumbomon_protocol::record::{self, Envelope, Record, TRAILER_BYTES, VERSION};
 use gumbomon_protocol::tables::Array;
-use postcard::ser_flavors::{Flavor, Slice};
+use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 
 use crate::{System, message};
 
 static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&record::CRC);
 
+/// Where postcard writes. Its own `Slice` calls `memcpy` for every number, however short.
+struct Bytes<'a> {
+    buffer: &'a mut [u8],
+    /// Past the buffer's end once something has not fitted.
+    len: usize,
+}
+
+impl Bytes<'_> {
+    #[inline(always)]
+    fn push(&mut self, byte: u8) {
+        if let Some(place) = self.buffer.get_mut(self.len) {
+            *place = byte;
+        }
+        self.len = self.len.wrapping_add(1);
+    }
+}
+
+impl Flavor for Bytes<'_> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.push(byte);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        bytes.iter().for_each(|byte| self.push(*byte));
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<usize> {
+        Ok(self.len)
+    }
+}
+
 /// The cells that follow a record.
 pub(crate) struct Values<'a> {
-    serializer: postcard::Serializer<Slice<'a>>,
+    serializer: postcard::Serializer<Bytes<'a>>,
     whole: bool,
 }
 
 impl Values<'_> {
-    #[inline]
+    #[inline(never)]
     pub fn extend(&mut self, cells: &[u32]) {
+        let Bytes { buffer, len } = &mut self.serializer.output;
+        // A local copy stays in registers.
+        let mut output = Bytes { buffer, len: *len };
         for cell in cells {
-            self.whole &= cell.serialize(&mut self.serializer).is_ok();
+            // A postcard varint, without the staging that makes its own cost five times as much.
+            let mut rest = *cell;
+            while rest >= 0x80 {
+                output.push(rest as u8 | 0x80);
+                rest >>= 7;
+            }
+            output.push(rest as u8);
         }
+        *len = output.len;
     }
 
     /// Keeps the frame from being sent.
@@ -30,12 +77,30 @@ impl Values<'_> {
     }
 }
 
+/// Puts a frame in the queue from `start` on, and says where it ends.
+#[inline(never)]
+fn enqueue(queue: Queue, start: u32, frame: &[u8]) -> u32 {
+    let (mut encoder, mut written) = (defmt::Encoder::new(), start);
+    let mut put = |bytes: &[u8]| {
+        for byte in bytes {
+            queue.put(written, *byte);
+            written = written.wrapping_add(1);
+        }
+    };
+    // A new encoder starts with a zero, so a boot loader's or the kernel's text is no part of the frame.
+    encoder.start_frame(&mut put);
+    encoder.write(frame, &mut put);
+    encoder.end_frame(&mut put);
+    queue.commit(written);
+    written
+}
+
 pub(crate) struct Wire<S: System> {
     queue: Queue,
     written: u32,
     sequence: u16,
     seal: u32,
-    encoder: defmt::Encoder,
+    
     frame: S::Frame,
     pub time_ms: u64,
 }
@@ -43,20 +108,7 @@ pub(crate) struct Wire<S: System> {
 impl<S: System> Wire<S> {
     #[inline(always)]
     pub fn new(queue: Queue, build: u64) -> Self {
-        let (seal, encoder, frame) = (
-            record::seal(build),
-            defmt::Encoder::new(),
-            Array::from_fn(|_| 0),
-        );
-        Wire {
-            queue,
-            written: 0,
-            sequence: 0,
-            seal,
-            encoder,
-            frame,
-            time_ms: 0,
-        }
+        Wire { queue, written: 0, sequence: 0, seal: record::seal(build), frame: Array::from_fn(|_| 0), time_ms: 0 }
     }
 
     #[inline]
@@ -89,7 +141,7 @@ impl<S: System> Wire<S> {
         let frame = self.frame.as_mut();
         let message = message::write::<S>(&record, frame);
 
-        let output = Slice::new(frame.get_mut(usize::from(message)..)?);
+        let output = Bytes { buffer: frame, len: message.into() };
         let mut values = Values {
             serializer: postcard::Serializer { output },
             whole: true,
@@ -102,10 +154,7 @@ impl<S: System> Wire<S> {
         .serialize(&mut values.serializer)
         .ok()?;
         cells(&mut values);
-        let body = usize::from(message)
-            + values
-                .whole
-                .then_some(values.serializer.output.finalize().ok()?.len())?;
+        let body = values.whole.then_some(values.serializer.output.len)?;
 
         let frame = frame.get_mut(..body.checked_add(TRAILER_BYTES)?)?;
         // rzCOBS adds at most a byte in seven, and the frame has a zero at each end.
@@ -117,20 +166,8 @@ impl<S: System> Wire<S> {
         let [a, b, c, d] = (CRC.checksum(checked) ^ seal).to_le_bytes();
         *trailer = [a, b, c, d, VERSION];
 
-        let (queue, start) = (self.queue, self.written);
-        let mut written = start;
-        let mut put = |bytes: &[u8]| {
-            for byte in bytes {
-                queue.put(written, *byte);
-                written = written.wrapping_add(1);
-            }
-        };
-        // A zero first, so that a boot loader's or the kernel's text is no part of the frame.
-        put(&[0]);
-        self.encoder.write(frame, &mut put);
-        self.encoder.end_frame(&mut put);
-        queue.commit(written);
-        (self.written, self.sequence) = (written, self.sequence.wrapping_add(1));
-        Some(written.wrapping_sub(start))
+        let start = self.written;
+        (self.written, self.sequence) = (enqueue(self.queue, start, frame), self.sequence.wrapping_add(1));
+        Some(self.written.wrapping_sub(start))
     }
 }

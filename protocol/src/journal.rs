@@ -67,7 +67,9 @@ pub enum Event {
     /// The thread's gates delivered their safe values.
     Overridden,
     Stopped,
-    Restarted,
+Restarted,
+/// The frame's turns together took longer than a frame, so the next one starts late or not at all.
+FrameOverrun,
 }
 
 impl Event {
@@ -85,9 +87,7 @@ impl Event {
             Garbled,
             Passed,
             Overridden,
-            Stopped,
-            Restarted,
-        ];
+            Stopped, Restarted, FrameOverrun];
         all.get(cell as usize).copied()
     }
 }

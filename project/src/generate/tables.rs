@@ -159,11 +159,13 @@ impl Writer<'_> {
                     )
                 }),
         );
-        let receivers = model
-            .connections
-            .iter()
-            .filter(|link| link.sender == index)
-            .fold(0u64, |set, link| set | 1 << link.receiver);
+        let sent = || model.connections.iter().filter(|link| link.sender == index);
+        let receivers = sent().fold(0u64, |set, link| set | 1 << link.receiver);
+        let inherits = |link: &&Connection| {
+            let (receiver, ty) = (&model.threads[link.receiver], thread.outputs[link.output].ty);
+            !receiver.state.is_empty() || receiver.outputs.iter().any(|output| output.ty == ty)
+        };
+        let heirs = sent().filter(inherits).fold(0u64, |set, link| set | 1 << link.receiver);
         let assumptions = thread
             .clauses
             .iter()
@@ -206,6 +208,7 @@ impl Writer<'_> {
         links: {links},
         gates: {gates},
         receivers: {receivers:#b},
+        heirs: {heirs:#b},
         assumes_state: {assumes_state},
         sporadic: {sporadic},
         period: {period},
@@ -489,10 +492,13 @@ const THREADS: [Thread; {}] = [",
         writeln!(self.out, "\nimpl gumbomon_monitor::System for System {{")?;
         writeln!(
             self.out,
-            "    type Mask = [u64; {}];\n    type Frame = [u8; {}];\n",
+            "    type Mask = [u64; {}];\n    type Frame = [u8; {}];",
             cells.mask_words, cells.frame_bytes
         )?;
-        self.walk(unchecked)?;
+        // One assertion may fail with different blame, and a reaction to it is logged too.
+let folds = gumbomon_log::assertions(model).count() * 3 / 2;
+writeln!(self.out, "    type PerAssertion<T> = [T; {folds}];\n")?;
+self.walk(unchecked)?;
         self.names()?;
         writeln!(self.out, "}}")
     }

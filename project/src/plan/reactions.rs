@@ -113,7 +113,7 @@ impl Reactions {
                 ));
             }
             (_, Some(to)) => return Err(project.error(to, "only a signal goes `to` a thread")),
-            (config::Action::Log, None) => return Ok(()),
+            (config::Action::Log, None) => Action::Log,
             (config::Action::Stop, None) => Action::Stop,
             (config::Action::Restart, None) => Action::Restart,
         };
