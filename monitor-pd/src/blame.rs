@@ -59,21 +59,22 @@ impl<S: System> Causes<S> {
     }
 }
 
-/// Gives the outputs and the post-state their origins. Says whether any of the thread's variables
-/// has a flagged one, and whether an output does.
+/// Gives the outputs and the post-state their origins. Says whether an input or state variable has
+/// a flagged one, and whether an output does. With `settled`, no input or pre-state needs looking at.
 pub(crate) fn settle<S: System>(
     cells: &mut [u32],
     index: usize,
     thread: &Thread,
     causes: &Causes<S>,
+    settled: bool,
 ) -> (bool, bool) {
+    let traced = !causes.initialize && !settled;
     let own = Origin::thread(index);
     let broke = own.with(Origin::BROKE);
     let is_flagged =
         |cells: &[u32], variable: &Variable| Origin::load(cells, variable.origin).is_flagged();
-    let mut received =
-        !causes.initialize && thread.inputs().iter().any(|input| is_flagged(cells, input));
-    let kept = !causes.initialize && thread.pre().iter().any(|pre| is_flagged(cells, pre));
+    let mut received = traced && thread.inputs().iter().any(|input| is_flagged(cells, input));
+    let kept = traced && thread.pre().iter().any(|pre| is_flagged(cells, pre));
 
     // A broken guarantee on the state alone, such as a wrong latched command, taints every output.
     let taints_all = causes.false_report || causes.broke && !causes.touched_an_output;
@@ -107,7 +108,7 @@ pub(crate) fn settle<S: System>(
         origin.store(cells, post.origin);
         received |= origin.is_flagged();
     }
-    (received || sends, sends)
+    (received, sends)
 }
 
 /// The origin of a bad input or state variable that the thread sent on unchanged.

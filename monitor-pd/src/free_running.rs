@@ -27,6 +27,7 @@ impl<S: System> Monitor<S> {
     /// Judges what has been published, oldest first, and gives the channels that reactions want
     /// notified. The work is bounded by the rings' depths.
     pub fn poll(&mut self, now_ms: u64) -> u64 {
+        self.begin();
         self.reporter.outbox.wire.time_ms = now_ms;
         self.totals.frames += 1;
         for (index, thread) in S::THREADS.iter().enumerate() {

@@ -25,11 +25,20 @@ fn remembered<'a>(cells: &'a [u32], thread: &Thread, index: usize) -> &'a [u32] 
 #[inline(never)]
 fn write_snapshot(values: &mut Values, cells: &[u32], thread: &Thread, expected: &[u64]) {
     let mut start = thread.snapshot as usize;
-    for port in thread.judged.variables.iter().filter(|port| port.optional && port.payload(cells).is_none()) {
+    for port in thread
+        .judged
+        .variables
+        .iter()
+        .filter(|port| port.optional && port.payload(cells).is_none())
+    {
         values.extend(cells.get(start..port.at as usize + 1).unwrap_or_default());
         start = port.range().end;
     }
-    values.extend(cells.get(start..thread.snapshot as usize + thread.geometry.cells()).unwrap_or_default());
+    values.extend(
+        cells
+            .get(start..thread.snapshot as usize + thread.geometry.cells())
+            .unwrap_or_default(),
+    );
     for index in bits(expected) {
         match index
             .checked_sub(thread.states)
@@ -48,11 +57,21 @@ fn write_snapshot(values: &mut Values, cells: &[u32], thread: &Thread, expected:
 }
 
 #[inline(never)]
-fn advance_any<S: System>(cells: &mut [u32], thread: &Thread) { advance::<S>(cells, thread); }
+fn advance_any<S: System>(cells: &mut [u32], thread: &Thread) {
+    advance::<S>(cells, thread);
+}
 
 impl<S: System> Monitor<S> {
     /// `follows` says that all but the guarantees is known to be in order.
-#[cold] #[inline(never)] pub(crate) fn investigate(&mut self, index: usize, number: u64, verdict: Verdict<S::Mask>, follows: bool) {
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn investigate(
+        &mut self,
+        index: usize,
+        number: u64,
+        verdict: Verdict<S::Mask>,
+        follows: bool,
+    ) {
         let (Some(thread), Some(watch)) =
             (S::THREADS.get(index), self.watches.as_mut().get_mut(index))
         else {
@@ -83,7 +102,8 @@ impl<S: System> Monitor<S> {
         }
         let mut causes = Causes::<S>::new(initialize);
         let mut disputed = false;
-        if !initialize && !follows { causes.false_report =
+        if !initialize && !follows {
+            causes.false_report =
                 self.unknown >> index & 1 == 0 && self.check_state(index, thread, number);
             let (any, own) = self.check_inputs(index, thread, number, late);
             (disputed, causes.false_report) = (any, causes.false_report || own);
@@ -92,7 +112,8 @@ impl<S: System> Monitor<S> {
         self.totals.outside_assumptions += u64::from(causes.outside.is_some());
         self.unknown &= !(1 << (index % 64));
 
-        let (flagged, sends_flagged) = settle::<S>(self.cells.as_mut(), index, thread, &causes);
+        let (flagged, sends_flagged) =
+            settle::<S>(self.cells.as_mut(), index, thread, &causes, follows);
         let waiting = if follows {
             advance_any::<S>(self.cells.as_mut(), thread);
             false
@@ -101,30 +122,48 @@ impl<S: System> Monitor<S> {
         };
         if let Some(watch) = self.watches.as_mut().get_mut(index) {
             watch.unsettled = flagged || waiting || self.settings.trace;
+            watch.tainted = sends_flagged;
         }
         if sends_flagged {
-            self.unsettle(thread.heirs); }
-// A sender's false report is no reason to hold back its honest receiver's outputs.
+            self.unsettle(thread.heirs);
+        }
+        // A sender's false report is no reason to hold back its honest receiver's outputs.
         self.reporter.verdict(index, number, causes.is_clean());
     }
 
     /// Says whether an event still waits, whose origin only this path would notice, or a queue is in doubt.
-fn advance_with_doubts(&mut self, index: usize, thread: &Thread, disputed: bool, late: bool) -> bool {
-    let doubted = thread.inboxes.iter().any(|inbox| inbox.is_doubted(self.cells.as_ref()));
-    let drained = (disputed || doubted) && !late && self.given(index).is_some_and(|digest| digest & DRAINED != 0);
-    let cells = self.cells.as_mut();
-    for inbox in thread.inboxes.iter().filter(|inbox| inbox.depth != 0) {
-        if drained {
-            inbox.emptied(cells);
-        } else if disputed || late {
-            inbox.doubt(cells);
+    fn advance_with_doubts(
+        &mut self,
+        index: usize,
+        thread: &Thread,
+        disputed: bool,
+        late: bool,
+    ) -> bool {
+        let doubted = thread
+            .inboxes
+            .iter()
+            .any(|inbox| inbox.is_doubted(self.cells.as_ref()));
+        let drained = (disputed || doubted)
+            && !late
+            && self
+                .given(index)
+                .is_some_and(|digest| digest & DRAINED != 0);
+        let cells = self.cells.as_mut();
+        for inbox in thread.inboxes.iter().filter(|inbox| inbox.depth != 0) {
+            if drained {
+                inbox.emptied(cells);
+            } else if disputed || late {
+                inbox.doubt(cells);
+            }
         }
+        advance_any::<S>(cells, thread);
+        thread
+            .inboxes
+            .iter()
+            .any(|inbox| inbox.has_event(cells) || inbox.is_doubted(cells))
     }
-    advance_any::<S>(cells, thread);
-    thread.inboxes.iter().any(|inbox| inbox.has_event(cells) || inbox.is_doubted(cells))
-}
 
-fn report_snapshot(
+    fn report_snapshot(
         &mut self,
         kind: Kind,
         index: usize,
@@ -156,8 +195,10 @@ fn report_snapshot(
         &mut self,
         index: usize,
         number: u64,
-        mut mask: S::Mask, classify: &dyn Fn(&[u32], usize) -> (Kind, Blame)) {
-while mask != empty::<S>() {
+        mut mask: S::Mask,
+        classify: &dyn Fn(&[u32], usize) -> (Kind, Blame),
+    ) {
+        while mask != empty::<S>() {
             let (mut class, mut group, mut rest) = (None, empty::<S>(), empty::<S>());
             for bit in bits(mask.as_ref()) {
                 let this = classify(self.cells.as_ref(), bit);
@@ -309,7 +350,8 @@ while mask != empty::<S>() {
         let Some(clause) = judged.clauses.get(assertion) else {
             return;
         };
-        let mut mask = empty::<S>(); set(&mut mask, assertion);
+        let mut mask = empty::<S>();
+        set(&mut mask, assertion);
         let key = Key {
             kind,
             thread: S::THREADS.len() as u8,

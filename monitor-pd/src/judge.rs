@@ -169,7 +169,9 @@ impl<S: System> Monitor<S> {
         {
             *seen |= new;
         }
-        if !(in_order && recorder.is_clean()) { return self.investigate(T, number, recorder.verdict, in_order); }
+        if !(in_order && recorder.is_clean()) || watch.tainted {
+            return self.investigate(T, number, recorder.verdict, in_order);
+        }
         advance::<S>(cells, thread);
         if !thread.gates.is_empty() {
             self.reporter.verdict(T, number, true);

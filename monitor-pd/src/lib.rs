@@ -33,8 +33,8 @@ pub trait System: Tables + Sized {
     /// A bit for each clause or variable of the largest thread.
     type Mask: Array<u64> + Copy + PartialEq;
     /// An element for each assertion of the compositions, and a few more.
-type PerAssertion<T>: Array<T>;
-/// Room for the largest frame of the log, before it is encoded.
+    type PerAssertion<T>: Array<T>;
+    /// Room for the largest frame of the log, before it is encoded.
     type Frame: Array<u8>;
 
     /// For each of these turns, calls [`Monitor::assert`] for the assertions before it and then
@@ -63,6 +63,8 @@ struct Watch<M> {
     due: u32,
     /// Whether the next dispatch needs the slow path even if it is clean.
     unsettled: bool,
+    /// Whether an output's origin is flagged, which the next dispatch has to put right.
+    tainted: bool,
     /// Whether the next activation is an initialization, if that is known.
     initializing: Option<bool>,
     /// Whether the next dispatch froze its inputs in an earlier turn.
@@ -99,7 +101,7 @@ impl<S: System> Monitor<S> {
     /// `regions.rings`, and so is the journal if `S` has a schedule; `regions.log` is a log queue of
     /// `S::LOG_BYTES`; and no other thread of this address space runs a monitor or logs with defmt.
     #[inline(always)]
-pub unsafe fn new(regions: Regions, settings: Reporting) -> Self {
+    pub unsafe fn new(regions: Regions, settings: Reporting) -> Self {
         // SAFETY: the caller's promise.
         let queue = unsafe { Queue::new(regions.log, S::LOG_BYTES) };
         Self {
@@ -109,6 +111,7 @@ pub unsafe fn new(regions: Regions, settings: Reporting) -> Self {
                 next: settings.first_dispatch,
                 due: settings.first_dispatch as u32,
                 unsettled: true,
+                tainted: false,
                 initializing: Some(true),
                 late: false,
                 exercised: empty::<S>(),
@@ -122,7 +125,8 @@ pub unsafe fn new(regions: Regions, settings: Reporting) -> Self {
             totals: Totals::default(),
             renumbered: 0,
             heartbeat_due_ms: 0,
-            heartbeats: 0, }
+            heartbeats: 0,
+        }
     }
 
     /// Begins a wake-up. What `new` could have done is done in the first one, so that the monitor

@@ -36,7 +36,9 @@ unsafe impl defmt::Logger for Logger {
         // SAFETY: as in `acquire`.
         let message = unsafe { &mut *MESSAGE.0.get() };
         // `MOST_NAMES` keeps every message within the buffer.
-for byte in bytes { message.push(*byte).ok(); }
+        for byte in bytes {
+            message.push(*byte).ok();
+        }
     }
 }
 

@@ -43,8 +43,8 @@ pub(crate) struct Outbox<S: System> {
     pub wire: Wire<S>,
     shares: S::PerThread<Share>,
     folds: S::PerThread<[Option<Fold<S::Mask>>; FOLDS]>,
-/// The compositions' lane serves every thread, so it has room for all its assertions.
-assertion_folds: S::PerAssertion<Option<Fold<S::Mask>>>,
+    /// The compositions' lane serves every thread, so it has room for all its assertions.
+    assertion_folds: S::PerAssertion<Option<Fold<S::Mask>>>,
     /// A bit for each lane that may have counts to send.
     counting: u64,
     fold: bool,
@@ -66,11 +66,27 @@ impl<S: System> Outbox<S> {
 
     #[inline(always)]
     pub fn new(wire: Wire<S>, fold: bool) -> Self {
-        Outbox { wire, shares: Array::from_fn(|_| Share::default()), folds: Array::from_fn(|_| [const { None }; FOLDS]), assertion_folds: Array::from_fn(|_| None), counting: 0, fold, findings: 0, undelivered: 0 }
+        Outbox {
+            wire,
+            shares: Array::from_fn(|_| Share::default()),
+            folds: Array::from_fn(|_| [const { None }; FOLDS]),
+            assertion_folds: Array::from_fn(|_| None),
+            counting: 0,
+            fold,
+            findings: 0,
+            undelivered: 0,
+        }
     }
 
     fn folds(&mut self, lane: usize) -> &mut [Option<Fold<S::Mask>>] {
-        if lane == S::THREADS.len() { self.assertion_folds.as_mut() } else { self.folds.as_mut().get_mut(lane).map_or(&mut [], |folds| folds) }
+        if lane == S::THREADS.len() {
+            self.assertion_folds.as_mut()
+        } else {
+            self.folds
+                .as_mut()
+                .get_mut(lane)
+                .map_or(&mut [], |folds| folds)
+        }
     }
 
     /// Sends a record if its lane has room.
@@ -127,8 +143,9 @@ impl<S: System> Outbox<S> {
         key: Key<S::Mask>,
         dispatch: u64,
         detail: u32,
-        values: &dyn Fn(&mut Values)) -> Posted {
-let lane = usize::from(key.thread);
+        values: &dyn Fn(&mut Values),
+    ) -> Posted {
+        let lane = usize::from(key.thread);
         let known = self.fold && self.find(&key, detail).is_some();
         if known
             || !self.send(
@@ -141,7 +158,11 @@ let lane = usize::from(key.thread);
             )
         {
             self.count(key, detail, dispatch, 1);
-            return if known { Posted::Folded } else { Posted::Waiting };
+            return if known {
+                Posted::Folded
+            } else {
+                Posted::Waiting
+            };
         }
         self.findings += u64::from(key.kind.is_finding());
         if self.fold {
@@ -151,7 +172,11 @@ let lane = usize::from(key.thread);
                 introduced: true,
                 first: 0,
                 last: 0,
-                count: 0 }); } Posted::Sent }
+                count: 0,
+            });
+        }
+        Posted::Sent
+    }
 
     /// Counts a finding in `count` dispatches from `first` on.
     pub fn count(&mut self, key: Key<S::Mask>, detail: u32, first: u64, count: u64) {
@@ -179,19 +204,26 @@ let lane = usize::from(key.thread);
 
     fn find(&mut self, key: &Key<S::Mask>, detail: u32) -> Option<&mut Fold<S::Mask>> {
         // Folds are never removed, so the first empty place is the end.
-        let mut folds = self.folds(key.thread.into()).iter_mut().map_while(Option::as_mut);
+        let mut folds = self
+            .folds(key.thread.into())
+            .iter_mut()
+            .map_while(Option::as_mut);
         folds.find(|fold| fold.key == *key && fold.detail == detail)
     }
 
     /// Remembers a finding, if need be in place of one that has nothing left to send.
     fn insert(&mut self, new: Fold<S::Mask>) -> bool {
         let lane = usize::from(new.key.thread);
-        let is_idle = |place: &Option<Fold<S::Mask>>| place.as_ref().is_none_or(|fold| fold.count == 0);
+        let is_idle =
+            |place: &Option<Fold<S::Mask>>| place.as_ref().is_none_or(|fold| fold.count == 0);
         if !self.folds(lane).iter().any(is_idle) {
             self.flush_lane(lane, false);
         }
         let places = self.folds(lane).iter_mut().filter(|place| is_idle(place));
-        places.min_by_key(|place| place.is_some()).map(|place| *place = Some(new)).is_some()
+        places
+            .min_by_key(|place| place.is_some())
+            .map(|place| *place = Some(new))
+            .is_some()
     }
 
     /// Sends every count. Says whether all went.
@@ -218,12 +250,29 @@ let lane = usize::from(key.thread);
     #[inline(never)]
     fn flush_lane(&mut self, lane: usize, only_new: bool) -> bool {
         for index in 0.. {
-            let Some(Some(fold)) = self.folds(lane).get(index) else { break };
+            let Some(Some(fold)) = self.folds(lane).get(index) else {
+                break;
+            };
             if fold.count == 0 || only_new && fold.introduced {
                 continue;
             }
-            let Fold { key, first, last, count, .. } = *fold;
-            if !self.send(lane, Record::Repeats { key: borrow(&key), first, last, count }, &|_| ()) {
+            let Fold {
+                key,
+                first,
+                last,
+                count,
+                ..
+            } = *fold;
+            if !self.send(
+                lane,
+                Record::Repeats {
+                    key: borrow(&key),
+                    first,
+                    last,
+                    count,
+                },
+                &|_| (),
+            ) {
                 return false;
             }
             if let Some(Some(fold)) = self.folds(lane).get_mut(index) {

@@ -38,7 +38,7 @@ pub(crate) struct Reporter<S: System> {
     /// Channels to notify when this wake-up ends.
     pub signals: u64,
     orders: Option<&'static Orders>,
-    
+
     trace: bool,
 }
 
@@ -47,11 +47,14 @@ impl<S: System> Reporter<S> {
     pub fn new(queue: Queue, orders: Option<&'static Orders>, settings: &Reporting) -> Self {
         Reporter {
             outbox: Outbox::new(Wire::new(queue, settings.build), settings.fold),
-            history: Array::from_fn(|_| Wanted { end: settings.first_dispatch.wrapping_sub(1), count: 0 }),
+            history: Array::from_fn(|_| Wanted {
+                end: settings.first_dispatch.wrapping_sub(1),
+                count: 0,
+            }),
             busy: false,
             signals: 0,
             orders,
-            
+
             trace: settings.trace,
         }
     }
@@ -77,10 +80,15 @@ impl<S: System> Reporter<S> {
         {
             // The last finding's dispatch, and those before it, are not sent again.
             let unsent = dispatch.wrapping_sub(wanted.end).saturating_sub(1);
-            *wanted = Wanted { end: dispatch, count: HISTORY.min(unsent) };
+            *wanted = Wanted {
+                end: dispatch,
+                count: HISTORY.min(unsent),
+            };
             self.busy |= unsent != 0;
         }
-        if const { has_reactions::<S>() } && key.kind.is_finding() { self.react(&key, dispatch); }
+        if const { has_reactions::<S>() } && key.kind.is_finding() {
+            self.react(&key, dispatch);
+        }
     }
 
     /// Reports something that a thread did, or that was done to it, outside any snapshot.
@@ -153,13 +161,20 @@ impl<S: System> Reporter<S> {
         let mut general = !key.kind.names_clauses();
         for clause in bits(key.mask.as_ref()).filter(|_| key.kind.names_clauses()) {
             let mut special = false;
-            for reaction in own.iter().filter(|reaction| reaction.clause == Some(clause as u16)) {
+            for reaction in own
+                .iter()
+                .filter(|reaction| reaction.clause == Some(clause as u16))
+            {
                 special = true;
                 self.act(reaction.action, blamed, key, dispatch);
             }
             general |= !special;
         }
-        for reaction in blamed.filter(|_| general).map(reactions).unwrap_or_default() {
+        for reaction in blamed
+            .filter(|_| general)
+            .map(reactions)
+            .unwrap_or_default()
+        {
             if reaction.clause.is_none() {
                 self.act(reaction.action, blamed, key, dispatch);
             }

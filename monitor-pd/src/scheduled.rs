@@ -29,7 +29,7 @@ impl<S: System> Monitor<S> {
     /// want notified. The work is bounded by the journal's depth.
     #[inline(always)]
     pub fn wake(&mut self) -> u64 {
-self.begin();
+        self.begin();
         let head = self.journal().head();
         while self.cursor.entry != head {
             if self.follow_entry() {
@@ -105,8 +105,13 @@ self.begin();
             Event::Overrun => self.fail(Kind::Overrun, index, pending, 0),
             Event::Faulted => self.fail(Kind::Faulted, index, pending, 4),
             Event::Panicked => self.fail(Kind::Panicked, index, pending, NOTE_CELLS),
-            Event::FrameOverrun => self.reporter.incident(Kind::Overrun, S::THREADS.len() + 1, self.totals.frames + 1, &[]),
-Event::Garbled => {
+            Event::FrameOverrun => self.reporter.incident(
+                Kind::Overrun,
+                S::THREADS.len() + 1,
+                self.totals.frames + 1,
+                &[],
+            ),
+            Event::Garbled => {
                 // Its snapshot usually has the same invalid value, and has been reported.
                 if self.unknown >> index & 1 == 0 {
                     self.reporter

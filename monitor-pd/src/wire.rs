@@ -100,7 +100,7 @@ pub(crate) struct Wire<S: System> {
     written: u32,
     sequence: u16,
     seal: u32,
-    
+
     frame: S::Frame,
     pub time_ms: u64,
 }
@@ -108,7 +108,14 @@ pub(crate) struct Wire<S: System> {
 impl<S: System> Wire<S> {
     #[inline(always)]
     pub fn new(queue: Queue, build: u64) -> Self {
-        Wire { queue, written: 0, sequence: 0, seal: record::seal(build), frame: Array::from_fn(|_| 0), time_ms: 0 }
+        Wire {
+            queue,
+            written: 0,
+            sequence: 0,
+            seal: record::seal(build),
+            frame: Array::from_fn(|_| 0),
+            time_ms: 0,
+        }
     }
 
     #[inline]
@@ -141,7 +148,10 @@ impl<S: System> Wire<S> {
         let frame = self.frame.as_mut();
         let message = message::write::<S>(&record, frame);
 
-        let output = Bytes { buffer: frame, len: message.into() };
+        let output = Bytes {
+            buffer: frame,
+            len: message.into(),
+        };
         let mut values = Values {
             serializer: postcard::Serializer { output },
             whole: true,
@@ -167,7 +177,10 @@ impl<S: System> Wire<S> {
         *trailer = [a, b, c, d, VERSION];
 
         let start = self.written;
-        (self.written, self.sequence) = (enqueue(self.queue, start, frame), self.sequence.wrapping_add(1));
+        (self.written, self.sequence) = (
+            enqueue(self.queue, start, frame),
+            self.sequence.wrapping_add(1),
+        );
         Some(self.written.wrapping_sub(start))
     }
 }

@@ -67,9 +67,9 @@ pub enum Event {
     /// The thread's gates delivered their safe values.
     Overridden,
     Stopped,
-Restarted,
-/// The frame's turns together took longer than a frame, so the next one starts late or not at all.
-FrameOverrun,
+    Restarted,
+    /// The frame's turns together took longer than a frame, so the next one starts late or not at all.
+    FrameOverrun,
 }
 
 impl Event {
@@ -87,7 +87,10 @@ impl Event {
             Garbled,
             Passed,
             Overridden,
-            Stopped, Restarted, FrameOverrun];
+            Stopped,
+            Restarted,
+            FrameOverrun,
+        ];
         all.get(cell as usize).copied()
     }
 }

@@ -128,7 +128,7 @@ pub struct Clause {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-Log,
+    Log,
     /// Notifies this channel of the monitor.
     Signal(u8),
     Stop,
@@ -183,8 +183,8 @@ pub struct Thread {
     pub gates: &'static [Gate],
     /// A bit for each thread that it sends to.
     pub receivers: u64,
-/// Those of them that could keep one of its values, or send it on.
-pub heirs: u64,
+    /// Those of them that could keep one of its values, or send it on.
+    pub heirs: u64,
     /// Whether an assumption mentions its state, so that blame must follow values into the state.
     pub assumes_state: bool,
     pub sporadic: bool,

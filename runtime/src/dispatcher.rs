@@ -47,7 +47,7 @@ struct Dispatcher<D: Deployment> {
     digests: D::PerThread<u32>,
     entries: u64,
     frame: u64,
-    
+
     time_ms: u64,
 }
 
@@ -70,18 +70,18 @@ pub unsafe fn run<D: Deployment>(parent: Parent) -> ! {
         digests: Array::from_fn(|_| 0),
         entries: 0,
         frame: 0,
-        
+
         time_ms: 0,
     };
     dispatcher.parent.await_frame();
     let start_us = seam::now_us();
-dispatcher.run_frame(Event::Initialized, start_us);
+    dispatcher.run_frame(Event::Initialized, start_us);
     while settings.frames != Some(dispatcher.frame) {
         dispatcher.parent.await_frame();
         dispatcher.frame += 1;
         let now_us = seam::now_us();
-dispatcher.time_ms = (now_us - start_us + 500) / 1000;
-dispatcher.run_frame(Event::Frame, now_us);
+        dispatcher.time_ms = (now_us - start_us + 500) / 1000;
+        dispatcher.run_frame(Event::Frame, now_us);
     }
     dispatcher.record(0, Event::Finished, 0, &[]);
     // The log may have a backlog, which the monitor adds to only when it is woken.
@@ -100,9 +100,9 @@ impl<D: Deployment> Dispatcher<D> {
             }
         }
         if self.frame != 0 && seam::now_us() - began_us > D::FRAME_US {
-self.record_event(D::SCHEDULE.len(), Event::FrameOverrun, 0, &[]);
-}
-self.record(D::SCHEDULE.len(), end, 0, &[]);
+            self.record_event(D::SCHEDULE.len(), Event::FrameOverrun, 0, &[]);
+        }
+        self.record(D::SCHEDULE.len(), end, 0, &[]);
         if MONITORED {
             self.parent.wake_monitor();
         }

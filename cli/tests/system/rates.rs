@@ -213,16 +213,35 @@ fn a_system_that_cannot_work_is_refused_with_its_cause() {
 #[test]
 fn a_clauses_reaction_replaces_the_threads() {
     let run = scenario("reactions");
-    let stops = Vec::from_iter(run.of_kind("reaction").map(|reaction| json!([reaction["action"], reaction["thread"]])));
+    let stops = Vec::from_iter(
+        run.of_kind("reaction")
+            .map(|reaction| json!([reaction["action"], reaction["thread"]])),
+    );
     // The handler outlives `clears`, which is only logged, and the victim of `within` is spared.
-    assert_eq!(stops, [json!(["stop", "p_fast"]), json!(["stop", "p_handler"])]);
-    assert!(run.of_kind("guarantee").filter(|finding| finding["clauses"] == json!(["clears"])).count() > 1);
+    assert_eq!(
+        stops,
+        [json!(["stop", "p_fast"]), json!(["stop", "p_handler"])]
+    );
+    assert!(
+        run.of_kind("guarantee")
+            .filter(|finding| finding["clauses"] == json!(["clears"]))
+            .count()
+            > 1
+    );
 }
 
 #[test]
 fn turns_that_together_outlast_the_frame_are_an_overrun() {
     if crate::runs::boots("release") {
-        let run = run(&PROJECT, "qemu", &["--scenario", "long-frame", "--no-fold"], 0);
-        assert!(run.of_kind("overrun").any(|finding| finding["thread"].is_null()));
+        let run = run(
+            &PROJECT,
+            "qemu",
+            &["--scenario", "long-frame", "--no-fold"],
+            0,
+        );
+        assert!(
+            run.of_kind("overrun")
+                .any(|finding| finding["thread"].is_null())
+        );
     }
 }

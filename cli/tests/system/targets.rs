@@ -45,14 +45,7 @@ fn the_examples_pass_their_contract_tests_and_lints() {
 fn every_protection_domain_cross_compiles_and_the_monitor_cannot_panic() {
     // Stand-ins for Microkit, so that this needs no SDK.
     let seam = [
-        "notify",
-        "yield",
-        "stop",
-        "resume",
-        "restart",
-        "wait",
-        "receive",
-        "notify_and_wait",
+        "notify", "yield", "stop", "resume", "restart", "wait", "receive",
     ];
     let link = seam
         .map(|name| format!("--defsym=seam_{name}=init\n"))

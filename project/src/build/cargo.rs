@@ -106,13 +106,14 @@ impl Workshop {
             )?;
             fs::rename(draft, &object)?;
         }
-        // `defmt.x` must follow Microkit's script, or the code moves to address 0.
+        // Our script, with defmt's in it, must follow Microkit's script, or the code moves to address 0.
         let script = board.join("lib/microkit.ld");
         Ok(format!(
-            "{}\n{}\n-T{}\n-Tdefmt.x",
+            "{}\n{}\n-T{}\n-T{}",
             object.display(),
             library.display(),
-            script.display()
+            script.display(),
+            self.runtime().join("runtime/src/seam/microkit.x").display()
         ))
     }
 }

@@ -162,10 +162,15 @@ impl Writer<'_> {
         let sent = || model.connections.iter().filter(|link| link.sender == index);
         let receivers = sent().fold(0u64, |set, link| set | 1 << link.receiver);
         let inherits = |link: &&Connection| {
-            let (receiver, ty) = (&model.threads[link.receiver], thread.outputs[link.output].ty);
+            let (receiver, ty) = (
+                &model.threads[link.receiver],
+                thread.outputs[link.output].ty,
+            );
             !receiver.state.is_empty() || receiver.outputs.iter().any(|output| output.ty == ty)
         };
-        let heirs = sent().filter(inherits).fold(0u64, |set, link| set | 1 << link.receiver);
+        let heirs = sent()
+            .filter(inherits)
+            .fold(0u64, |set, link| set | 1 << link.receiver);
         let assumptions = thread
             .clauses
             .iter()
@@ -496,9 +501,9 @@ const THREADS: [Thread; {}] = [",
             cells.mask_words, cells.frame_bytes
         )?;
         // One assertion may fail with different blame, and a reaction to it is logged too.
-let folds = gumbomon_log::assertions(model).count() * 3 / 2;
-writeln!(self.out, "    type PerAssertion<T> = [T; {folds}];\n")?;
-self.walk(unchecked)?;
+        let folds = gumbomon_log::assertions(model).count() * 3 / 2;
+        writeln!(self.out, "    type PerAssertion<T> = [T; {folds}];\n")?;
+        self.walk(unchecked)?;
         self.names()?;
         writeln!(self.out, "}}")
     }
