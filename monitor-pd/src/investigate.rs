@@ -11,6 +11,9 @@ use crate::judge::{Verdict, advance, agrees, reports_an_event};
 use crate::wire::Values;
 use crate::{Monitor, System, empty, has, set};
 
+/// The kind of finding that a bit of a mask is, and its blame, given the monitor's cells.
+type Classify<'a> = &'a dyn Fn(&[u32], usize) -> (Kind, Blame);
+
 /// Where a state variable's value after the previous dispatch is.
 fn remembered<'a>(cells: &'a [u32], thread: &Thread, index: usize) -> &'a [u32] {
     let at = |pre: &Variable| span(thread.remembered + (pre.at - thread.snapshot - 1), pre.len);
@@ -191,13 +194,7 @@ impl<S: System> Monitor<S> {
     }
 
     /// Reports the set bits of `mask` as one finding for each kind and blame among them.
-    fn report_groups(
-        &mut self,
-        index: usize,
-        number: u64,
-        mut mask: S::Mask,
-        classify: &dyn Fn(&[u32], usize) -> (Kind, Blame),
-    ) {
+    fn report_groups(&mut self, index: usize, number: u64, mut mask: S::Mask, classify: Classify) {
         while mask != empty::<S>() {
             let (mut class, mut group, mut rest) = (None, empty::<S>(), empty::<S>());
             for bit in bits(mask.as_ref()) {

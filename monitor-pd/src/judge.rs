@@ -65,17 +65,6 @@ impl<S: System> Verdicts for Recorder<S> {
     }
 }
 
-const fn spares_a_port(thread: &Thread) -> bool {
-    let mut index = 0;
-    while index < thread.judged.variables.len() {
-        if thread.judged.variables[index].is_spared() {
-            return true;
-        }
-        index += 1;
-    }
-    false
-}
-
 /// Whether a thread reports the input that was waiting for it. A sporadic thread is given one event
 /// at a time, so for it an empty port says nothing.
 #[inline(always)]
@@ -117,7 +106,7 @@ impl<S: System> Monitor<S> {
             number,
             #[inline(always)]
             |slot| {
-                if const { spares_a_port(&S::THREADS[T]) } {
+                if const { S::THREADS[T].spares_a_port() } {
                     slot.copy(
                         0,
                         cells.get_mut(span(thread.snapshot, 1)).unwrap_or_default(),

@@ -1,6 +1,7 @@
 //! One dispatch as a ring record: the entry point, pre-state, inputs, outputs and post-state.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use gumbomon_oracle::{Cells, Contract};
 
@@ -124,6 +125,31 @@ impl<C: Contract, const DEPTH: usize> Probe<C, DEPTH> {
     ) {
         self.writer().publish(number, time, |cells| {
             Snapshot::<C>::write(cells, Entry::Compute, pre, inputs, outputs, post);
+        });
+    }
+
+    /// Publishes a snapshot that is already in cells. `spared` are large optional ports, in order,
+    /// whose payloads are not copied when they are empty.
+    #[inline(always)]
+    pub fn copy(
+        &mut self,
+        number: u64,
+        time: u64,
+        snapshot: &[u32],
+        spared: impl Iterator<Item = Range<usize>>,
+    ) {
+        self.writer().publish(number, time, |cells| {
+            let mut copy = |run: Range<usize>| {
+                if let (Some(to), Some(from)) = (cells.get_mut(run.clone()), snapshot.get(run)) {
+                    to.copy_from_slice(from);
+                }
+            };
+            let mut start = 0;
+            for port in spared.filter(|port| snapshot.get(port.start) == Some(&0)) {
+                copy(start..port.start + 1);
+                start = port.end;
+            }
+            copy(start..Snapshot::<C>::CELLS);
         });
     }
 

@@ -201,6 +201,17 @@ impl Thread {
         self.judged.variables.get(start..end).unwrap_or_default()
     }
 
+    pub const fn spares_a_port(&self) -> bool {
+        let mut index = 0;
+        while index < self.judged.variables.len() {
+            if self.judged.variables[index].is_spared() {
+                return true;
+            }
+            index += 1;
+        }
+        false
+    }
+
     /// The index of the first output among the variables.
     #[inline(always)]
     pub fn first_output(&self) -> usize {

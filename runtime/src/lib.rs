@@ -47,6 +47,7 @@ const fn address<T>(offset: usize) -> *mut T {
 }
 
 /// The settings, or their first part. Without them, a protection domain can only fault.
+#[expect(clippy::extra_unused_type_parameters, reason = "`D` is the promise")]
 fn settings<D: Deployment, T: settings::Part>() -> T {
     // SAFETY: `Deployment` promises the page, which nothing writes.
     let page = unsafe { core::slice::from_raw_parts(address(SETTINGS), PAGE) };

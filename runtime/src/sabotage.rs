@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 
 use gumbomon_component::injected;
 use gumbomon_oracle::{Cells, Contract};
-use gumbomon_probe::{Entry, Geometry, ReadOnly, ReadWrite, Reader, Snapshot, Writer};
+use gumbomon_probe::{Geometry, ReadWrite, Snapshot, Writer};
 use gumbomon_protocol::layout::WITNESS_DEPTH;
 use gumbomon_protocol::settings::Settings;
 use gumbomon_protocol::tables::Thread;
@@ -115,73 +115,54 @@ impl<C: Contract> Saboteur<C> {
         }
     }
 
-    pub fn corrupt(&mut self, outputs: &mut C::Outputs, state: &mut C::State, scratch: &mut [u32]) {
+    /// Corrupts a dispatch's results, keeps what then really happened, and leaves in `cells` what
+    /// is to be reported. Gives the post-state.
+    pub fn report(&mut self, number: u64, mut real: Snapshot<C>, cells: &mut [u32]) -> C::State {
         if injected!("corrupt") {
             match self.random.next() % 8 {
-                0 | 1 => self.random.mutate(outputs, scratch),
-                2 => self.random.mutate(state, scratch),
+                0 | 1 => self.random.mutate(&mut real.outputs, cells),
+                2 => self.random.mutate(&mut real.post, cells),
                 _ => {}
             }
         }
-    }
-
-    /// Keeps what really happened, whatever is then reported.
-    pub fn witness(
-        &self,
-        number: u64,
-        entry: Entry,
-        pre: &C::State,
-        inputs: &C::Inputs,
-        outputs: &C::Outputs,
-        post: &C::State,
-    ) {
+        let Snapshot {
+            entry,
+            pre,
+            mut inputs,
+            outputs,
+            post,
+        } = real;
         if let Some(offset) = self.witness {
+            let geometry = Geometry::new(WITNESS_DEPTH, Snapshot::<C>::CELLS);
             // SAFETY: when the settings ask for witnesses, each thread has one of this size.
-            let mut ring = unsafe {
-                Writer::new(
-                    ReadWrite(address(offset)),
-                    Geometry::new(WITNESS_DEPTH, Snapshot::<C>::CELLS),
-                )
-            };
+            let mut ring = unsafe { Writer::new(ReadWrite(address(offset)), geometry) };
             ring.publish(number, 0, |cells| {
-                Snapshot::<C>::write(cells, entry, pre, inputs, outputs, post)
+                Snapshot::<C>::write(cells, entry, &pre, &inputs, &outputs, &post)
             });
         }
-    }
-
-    pub fn false_inputs(&mut self, inputs: &C::Inputs, scratch: &mut [u32]) -> Option<C::Inputs> {
-        injected!("false-inputs").then(|| {
-            let mut inputs = *inputs;
-            self.random.mutate(&mut inputs, scratch);
-            inputs
-        })
+        if injected!("false-inputs") {
+            self.random.mutate(&mut inputs, cells);
+        }
+        Snapshot::<C>::write(cells, entry, &pre, &inputs, &outputs, &post);
+        post
     }
 
     pub fn publishes(&self) -> bool {
         !injected!("no-snapshot")
     }
 
-    pub fn false_outputs(&mut self, outputs: &mut C::Outputs, scratch: &mut [u32]) {
-        if injected!("false-outputs") {
-            self.random.mutate(outputs, scratch);
-        }
-    }
-
     /// Damages what has just been published. `cells` are the ports, with the outputs at `outputs_at`.
     pub fn damage(&mut self, number: u64, outputs_at: usize, cells: &mut [u32]) {
         let (ring, geometry) = (address::<u32>(self.thread.ring), self.thread.geometry);
         // SAFETY: the thread's own ring, which its probe is not using just now.
-        let (reader, mut writer) = unsafe {
-            (
-                Reader::new(ReadOnly(ring), geometry),
-                Writer::new(ReadWrite(ring), geometry),
-            )
-        };
+        let mut writer = unsafe { Writer::new(ReadWrite(ring), geometry) };
+        if let Some(mut outputs) =
+            C::Outputs::read(&cells[outputs_at..]).filter(|_| injected!("false-outputs"))
+        {
+            self.random.mutate(&mut outputs, &mut cells[outputs_at..]);
+            outputs.write(&mut cells[outputs_at..]);
+        }
         if injected!("invalid-value") {
-            let time = reader.read(number, |slot| {
-                slot.copy(0, cells);
-                slot.time()
-            });
             // The last output cell that cannot hold a 7: an enum, a Boolean or a presence flag.
             for cell in (outputs_at..outputs_at + C::Outputs::CELLS).rev() {
                 let was = core::mem::replace(&mut cells[cell], 7);
@@ -190,7 +171,7 @@ impl<C: Contract> Saboteur<C> {
                 }
                 cells[cell] = was;
             }
-            writer.publish(number, time.unwrap_or(0), |record| {
+            writer.publish(number, seam::counter(), |record| {
                 record.copy_from_slice(cells)
             });
         }

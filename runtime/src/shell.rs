@@ -5,9 +5,10 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use gumbomon_component::{FAULTS, shell as surroundings};
 use gumbomon_oracle::{Cells, Component, Contract};
-use gumbomon_probe::{Entry, Probe};
+use gumbomon_probe::{Entry, Probe, Snapshot};
 use gumbomon_protocol::channel;
 use gumbomon_protocol::settings::Settings;
+use gumbomon_protocol::tables::span;
 
 use crate::sabotage::Saboteur;
 use crate::{Deployment, MONITORED, address, ports, seam, settings};
@@ -57,48 +58,61 @@ pub unsafe fn run<
             core::slice::from_raw_parts_mut(ports::cells(thread), thread.geometry.cells())
         };
         let entry = Entry::from_cell(header.entry.load(Relaxed)).unwrap_or(Entry::Compute);
-        let inputs = match entry {
-            Entry::Initialize => C::Inputs::default(),
-            Entry::Compute => {
-                C::Inputs::read(&cells[inputs_at..]).expect("the dispatcher delivers valid inputs")
-            }
-        };
+        let mut inputs = C::Inputs::default();
+        if entry == Entry::Compute {
+            inputs
+                .read_into(&cells[inputs_at..])
+                .expect("the dispatcher delivers valid inputs");
+        }
         if let Some(saboteur) = &mut saboteur {
             saboteur.before(header.frame.load(Relaxed), &mut state, cells);
         }
 
-        let pre = state;
-        let mut outputs;
+        // The ports are laid out as the snapshot, so with the state beside them they are one.
+        let pre = FAULTS.then_some(state);
         if entry == Entry::Initialize {
+            let outputs;
             (state, outputs) = initialize();
+            Snapshot::<C>::write(cells, entry, &Default::default(), &inputs, &outputs, &state);
         } else {
-            outputs = compute.compute(&mut state, &inputs, &mut memory);
+            if MONITORED {
+                cells[0] = entry as u32;
+                state.write(&mut cells[1..]);
+            }
+            compute
+                .compute(&mut state, &inputs, &mut memory)
+                .write(&mut cells[outputs_at..]);
+            if MONITORED {
+                state.write(&mut cells[outputs_at + C::Outputs::CELLS..]);
+            }
             surroundings::set_signalled(false);
         }
 
-        let mut reported_inputs = None;
-        if let Some(saboteur) = &mut saboteur {
-            saboteur.corrupt(&mut outputs, &mut state, cells);
-            saboteur.witness(number, entry, &pre, &inputs, &outputs, &state);
-            reported_inputs = saboteur.false_inputs(&inputs, cells);
+        if let (Some(saboteur), Some(pre)) = (&mut saboteur, pre) {
+            let outputs = C::Outputs::read(&cells[outputs_at..]).expect("they were just written");
+            state = saboteur.report(
+                number,
+                Snapshot {
+                    entry,
+                    pre,
+                    inputs,
+                    outputs,
+                    post: state,
+                },
+                cells,
+            );
         }
         if MONITORED && saboteur.as_ref().is_none_or(Saboteur::publishes) {
-            match entry {
-                Entry::Initialize => probe.initialized(number, time, &outputs, &state),
-                Entry::Compute => probe.computed(
-                    number,
-                    time,
-                    &pre,
-                    reported_inputs.as_ref().unwrap_or(&inputs),
-                    &outputs,
-                    &state,
-                ),
-            }
+            let ports = thread
+                .judged
+                .variables
+                .iter()
+                .filter(|_| const { D::THREADS[T].spares_a_port() });
+            let spared = ports
+                .filter(|port| port.is_spared())
+                .map(|port| span(port.at - thread.snapshot, port.len));
+            probe.copy(number, time, cells, spared);
         }
-        if let Some(saboteur) = &mut saboteur {
-            saboteur.false_outputs(&mut outputs, cells);
-        }
-        outputs.write(&mut cells[outputs_at..]);
         if let Some(saboteur) = &mut saboteur {
             saboteur.damage(number, outputs_at, cells);
         }

@@ -96,6 +96,7 @@ extern "C" fn _start(ring: *mut u32, number: u64) {
     let (state, inputs, outputs) = any(Default::default());
     probe.initialized(number, any(0), &outputs, &state);
     probe.computed(number, any(0), any(&state), &inputs, &outputs, any(&state));
+    probe.copy(number, any(0), any(&[0; 64][..]), any([2..9]).into_iter());
     #[cfg(feature = "index")]
     any([0, 1][number as usize]);
 }
