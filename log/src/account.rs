@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use gumbomon_model::{Model, PortKind, Values, Variable};
+use gumbomon_model::{Model, PortKind, Shape, Type, Value, Values, Variable};
 use gumbomon_protocol::record::Blame;
 
 use crate::explain::{Explanation, Focus, explain};
 use crate::{Finding, Kind, Subject};
+
+/// A struct with more fields than this, its structs' included, is shown as one value.
+const MOST_FIELDS: usize = 16;
 
 pub struct Account<'a> {
     model: &'a Model,
@@ -78,6 +81,51 @@ impl<'a> Account<'a> {
                 "(event)".into()
             }
             Some(Some(value)) => self.focus.text(self.model, thread.type_of(declared), value),
+        }
+    }
+
+    /// A variable field by field, with the same names whatever its value.
+    pub fn fields(&self, values: &Values, variable: Variable) -> Vec<(String, String)> {
+        let (ty, value) = (
+            self.finding.describe(self.model, variable).1,
+            values.get(&variable).and_then(Option::as_ref),
+        );
+        let (whole, mut fields) = (self.value(values, variable), Vec::new());
+        self.split(self.name(variable), ty, value, &mut fields);
+        if !(1..=MOST_FIELDS).contains(&fields.len())
+            || !matches!(self.model.shape(ty), Some(Shape::Struct(_)))
+        {
+            return vec![(self.name(variable), whole)];
+        }
+        fields
+            .into_iter()
+            .map(|(name, text)| (name, text.unwrap_or_else(|| whole.clone())))
+            .collect()
+    }
+
+    fn split(
+        &self,
+        name: String,
+        ty: Type,
+        value: Option<&Value>,
+        fields: &mut Vec<(String, Option<String>)>,
+    ) {
+        match self.model.shape(ty) {
+            _ if fields.len() > MOST_FIELDS => {}
+            Some(Shape::Struct(parts)) => {
+                for (index, part) in parts.iter().enumerate() {
+                    self.split(
+                        format!("{name}.{}", part.name),
+                        part.ty,
+                        value.map(|value| &value.parts()[index]),
+                        fields,
+                    );
+                }
+            }
+            _ => fields.push((
+                name,
+                value.map(|value| self.focus.text(self.model, ty, value)),
+            )),
         }
     }
 

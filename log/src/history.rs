@@ -19,6 +19,7 @@ pub struct Past {
     pub values: Values,
 }
 
+/// Dispatches go by their ordinals here.
 #[derive(Default)]
 struct Lane {
     /// The latest traced dispatches.
@@ -50,6 +51,7 @@ impl Histories {
 
     /// Passes an event on, unless it must wait. History comes out only where it came too late.
     pub fn take(&mut self, manifest: Option<&Manifest>, event: Event, events: &mut Vec<Event>) {
+        let ordinal = |number| manifest.map_or(number, |manifest| manifest.ordinal(number));
         match event {
             Event::Finding(finding) => self.hold(manifest, finding),
             Event::Dispatch {
@@ -61,18 +63,21 @@ impl Histories {
             } => {
                 let mut waiting = self.held.iter_mut();
                 match waiting.find(|(finding, wanted)| {
-                    finding.subject == Subject::Thread(thread) && wanted.contains(&number)
+                    finding.subject == Subject::Thread(thread) && wanted.contains(&ordinal(number))
                 }) {
                     Some((finding, wanted)) => {
                         finding.history.push(Past {
                             number,
                             values: snapshot.values.clone(),
                         });
-                        wanted.start = number + 1;
+                        wanted.start = ordinal(number) + 1;
                     }
-                    None => {
-                        events.extend(self.lane(thread).owed.contains(&number).then_some(event))
-                    }
+                    None => events.extend(
+                        self.lane(thread)
+                            .owed
+                            .contains(&ordinal(number))
+                            .then_some(event),
+                    ),
                 }
             }
             Event::Dispatch {
@@ -118,20 +123,14 @@ impl Histories {
             && !finding.folded
             && !matches!(finding.kind, Kind::Lost | Kind::Reaction)
         {
-            let lane = self.lane(thread);
-            wanted = finding
-                .dispatch
-                .saturating_sub(DEPTH)
-                .max(lane.shown)
-                .max(manifest.first_dispatch)..finding.dispatch;
-            lane.shown = finding
-                .dispatch
-                .saturating_add(!finding.values.is_empty() as u64);
+            let (lane, ordinal) = (self.lane(thread), manifest.ordinal(finding.dispatch));
+            wanted = ordinal.saturating_sub(DEPTH).max(lane.shown)..ordinal;
+            lane.shown = ordinal.saturating_add(u64::from(!finding.values.is_empty()));
             if manifest.trace {
                 finding.history.extend(
                     lane.recent
                         .iter()
-                        .filter(|past| wanted.contains(&past.number))
+                        .filter(|past| wanted.contains(&manifest.ordinal(past.number)))
                         .cloned(),
                 );
                 wanted = 0..0;

@@ -77,6 +77,11 @@ impl Manifest {
         }
     }
 
+    /// How many of its thread's activations came before this one. Unlike its number, it never wraps.
+    pub fn ordinal(&self, dispatch: u64) -> u64 {
+        dispatch.wrapping_sub(self.first_dispatch)
+    }
+
     /// Whether the scenario provokes this finding on purpose.
     pub fn injects(&self, finding: &Finding) -> bool {
         self.expected

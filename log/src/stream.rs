@@ -49,6 +49,8 @@ pub struct Stream {
     manifest: Option<Rc<Manifest>>,
     unknown: Option<u64>,
     next_sequence: Option<u16>,
+    /// The body of the latest frame.
+    previous: Vec<u8>,
     /// Bytes that are not text, until something like a frame has come.
     garbled: Option<usize>,
     pub summary: Summary,
@@ -62,6 +64,7 @@ impl Stream {
             manifest: None,
             unknown: None,
             next_sequence: None,
+            previous: Vec::new(),
             garbled: Some(0),
             summary: Summary::default(),
         }
@@ -131,8 +134,11 @@ impl Stream {
                     self.summary.noise_bytes += bytes as u64
                 }
                 Piece::Noise { .. } => self.summary.damaged += 1,
+                // Frames differ at least in their sequence numbers, so the link has repeated this one.
+                Piece::Frame(frame) if frame.body == self.previous => {}
                 Piece::Frame(frame) => {
-                    self.summary.damaged += u64::from(self.frame(&frame, events).is_none())
+                    self.summary.damaged += u64::from(self.frame(&frame, events).is_none());
+                    self.previous = frame.body;
                 }
             }
         }
@@ -150,10 +156,11 @@ impl Stream {
         let build = match (&record, &self.manifest) {
             (Record::Heartbeat { build, .. }, _) => Some(*build).filter(|_| frame.seal == 0)?,
             (_, Some(current)) if seal(current.build) == frame.seal => current.build,
+            // The build that the heartbeats name comes before any other with the same seal.
             _ => self
-                .builds
-                .sealed(frame.seal)
-                .or(self.unknown.filter(|id| seal(*id) == frame.seal))?,
+                .unknown
+                .filter(|id| seal(*id) == frame.seal)
+                .or_else(|| self.builds.sealed(frame.seal))?,
         };
         let changed = self
             .manifest

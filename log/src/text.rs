@@ -166,26 +166,43 @@ pub fn finding(out: &mut impl Write, manifest: &Manifest, finding: &Finding) -> 
         },
         assignments(account.values(&finding.expected)),
     )?;
+    let mut shown = Vec::new();
     rows(
         out,
         "before",
         finding
             .history
             .iter()
-            .map(|past| earlier(&account, past.number, &past.values)),
+            .map(|past| earlier(&account, past.number, &past.values, &mut shown)),
     )?;
     rows(out, "blame", account.blame().as_deref().map(printable))
 }
 
-fn earlier(account: &Account, number: u64, values: &Values) -> String {
-    let concerned = account
-        .concerned()
-        .into_iter()
-        .map(|variable| (account.name(variable), account.value(values, variable)));
-    format!(
-        "{DIM}{number}:{DIM:#} {}",
-        Vec::from_iter(assignments(concerned)).join(", ")
-    )
+/// The fields of an earlier dispatch that differ from those `shown` of the one before it.
+fn earlier(
+    account: &Account,
+    number: u64,
+    values: &Values,
+    shown: &mut Vec<(String, String)>,
+) -> String {
+    let fields = Vec::from_iter(
+        account
+            .concerned()
+            .into_iter()
+            .flat_map(|variable| account.fields(values, variable)),
+    );
+    let changed = fields
+        .iter()
+        .enumerate()
+        .filter(|(index, field)| shown.get(*index) != Some(field));
+    let changed = Vec::from_iter(assignments(changed.map(|(_, field)| field.clone()))).join(", ");
+    let changed = if changed.is_empty() && !shown.is_empty() {
+        "the same"
+    } else {
+        &changed
+    };
+    *shown = fields;
+    format!("{DIM}{number}:{DIM:#} {changed}")
 }
 
 /// A dispatch from before a finding, which a slow link delivered after the finding was shown.
@@ -210,7 +227,7 @@ pub fn late_history(
         [format!(
             "{} {}",
             printable(account.thread()),
-            earlier(&account, number, values)
+            earlier(&account, number, values, &mut Vec::new())
         )],
     )
 }

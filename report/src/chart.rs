@@ -129,14 +129,14 @@ fn chart(group: &[&Series]) -> Chart {
         .iter()
         .flat_map(|series| series.columns.iter().flatten());
     let (least, greatest) = match &group[0].scale {
-        Scale::Named(names) => (0.0, (names.len() - 1) as f64),
+        Scale::Named(names) => ((names.len() - 1) as f64, 0.0),
         Scale::Number(_) => columns.fold((f64::NAN, f64::NAN), |(least, greatest), column| {
             (least.min(column.least), greatest.max(column.greatest))
         }),
     };
     // Halved, so that the span of two huge values is finite.
     let y = |value: f64| match greatest / 2.0 - least / 2.0 {
-        span if span > 0.0 => {
+        span if span.abs() > 0.0 => {
             (HEIGHT as f64 * (0.88 - 0.76 * ((value / 2.0 - least / 2.0) / span))).round() as i64
         }
         _ => HEIGHT / 2,

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use gumbomon_log::{Account, Event, Kind, Manifest, Requirement, Status, Summary, Verdict, text};
+use gumbomon_log::{
+    Account, Event, Kind, Manifest, Requirement, Status, Subject, Summary, Verdict, text,
+};
 use gumbomon_model::ThreadId;
 
 use crate::chart::{self, Chart, HEIGHT, Shading};
@@ -60,8 +62,9 @@ struct FindingView {
     /// For a finding with no clause.
     gist: Sentence,
     blame: Option<String>,
-    /// The dispatches shown, and for each variable whether it is concerned and its value in each.
+    /// The dispatches shown, latest first, and for each field whether it is concerned and its value in each.
     numbers: Vec<u64>,
+    unit: &'static str,
     values: Vec<(String, bool, Vec<String>)>,
 }
 
@@ -123,11 +126,12 @@ fn finding(case: &Case, requirements: &[RequirementView]) -> FindingView {
         source: clause.source(model).join("\n"),
         why: Sentence::new(&clause.why),
     });
-    let dispatches = first
+    let history = first
         .history
         .iter()
-        .map(|past| (past.number, &past.values))
-        .chain([(first.dispatch, &first.values)]);
+        .rev()
+        .map(|past| (past.number, &past.values));
+    let dispatches = [(first.dispatch, &first.values)].into_iter().chain(history);
     let concerned = account.concerned();
     let mut variables = Vec::from_iter(
         dispatches
@@ -136,20 +140,33 @@ fn finding(case: &Case, requirements: &[RequirementView]) -> FindingView {
     );
     variables.sort();
     variables.dedup();
-    let row = |variable| {
-        (
-            account.name(variable),
-            concerned.contains(&variable),
+    let rows = |variable| {
+        let columns = Vec::from_iter(
             dispatches
                 .clone()
-                .map(|(_, values)| account.value(values, variable))
-                .collect(),
-        )
+                .map(|(_, values)| account.fields(values, variable)),
+        );
+        let row = |field: usize| {
+            (
+                columns[0][field].0.clone(),
+                concerned.contains(&variable),
+                columns
+                    .iter()
+                    .map(|column| column[field].1.clone())
+                    .collect(),
+            )
+        };
+        Vec::from_iter((0..columns[0].len()).map(row))
     };
     FindingView {
         kind: first.kind,
+        unit: if matches!(first.subject, Subject::Thread(_)) {
+            "dispatch"
+        } else {
+            "frame"
+        },
         thread: account.thread().into(),
-        when: account.when(case.last_dispatch.max(first.dispatch)),
+        when: account.when(case.last_dispatch),
         count: text::counted(case.count, "time", "times"),
         injected: case.manifest.injects(first),
         gist: Sentence::new(&if account.clauses.is_empty() {
@@ -160,7 +177,7 @@ fn finding(case: &Case, requirements: &[RequirementView]) -> FindingView {
         blame: account.blame(),
         clauses: clauses.collect(),
         numbers: dispatches.clone().map(|(number, _)| number).collect(),
-        values: variables.into_iter().map(row).collect(),
+        values: variables.into_iter().flat_map(rows).collect(),
     }
 }
 

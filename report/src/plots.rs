@@ -44,6 +44,7 @@ impl Column {
 pub(crate) enum Scale {
     /// With the name of the struct's field that it is, if it is one.
     Number(Option<String>),
+    /// From the top down.
     Named(Vec<String>),
 }
 
@@ -74,8 +75,10 @@ pub(crate) struct Lane {
     pub name: String,
     pub series: Vec<Series>,
     pub marks: Vec<Marks>,
-    /// The number and time of the latest dispatch that was drawn, in this boot.
+    /// The ordinal and time of the latest dispatch that was drawn, in this boot.
     latest: Option<(u64, u64)>,
+    /// The number and time of its latest violation.
+    violated: Option<(u64, u64)>,
     period_ms: Option<f64>,
     /// The thread and build that `series` were laid out for.
     thread: Option<(ThreadId, u64)>,
@@ -134,7 +137,7 @@ fn scalars(
             .take(SPLIT_VARIABLE + 1)
             .collect(),
         (_, Some(Shape::Enum(names))) => leaf(Scale::Named(names.clone())),
-        (Type::Bool, _) => leaf(Scale::Named(vec!["false".into(), "true".into()])),
+        (Type::Bool, _) => leaf(Scale::Named(vec!["true".into(), "false".into()])),
         _ => leaf(Scale::Number(unit)),
     }
 }
@@ -192,7 +195,7 @@ fn sample(value: &Value, path: &[Option<usize>]) -> Option<Column> {
                 .filter_map(|part| sample(part, path.get(1..).unwrap_or_default()))
                 .reduce(Column::then);
         }
-        (Value::Bool(value), _) => f64::from(*value),
+        (Value::Bool(value), _) => f64::from(!*value),
         (Value::Int(value), _) => *value as f64,
         (Value::F32(value), _) => (*value).into(),
         (Value::F64(value), _) => *value,
@@ -235,7 +238,7 @@ impl Plots {
             Event::Reboot => {
                 self.boot_ms = self.end_ms;
                 for lane in &mut self.lanes {
-                    lane.latest = None;
+                    (lane.latest, lane.violated) = (None, None);
                     lane.marks.iter_mut().for_each(|marks| marks.numbers = None);
                 }
             }
@@ -278,6 +281,7 @@ impl Plots {
             series,
             marks: Vec::new(),
             latest: None,
+            violated: None,
             period_ms,
             thread,
         };
@@ -339,9 +343,10 @@ impl Plots {
         let (column, Some(manifest)) = ((time >> self.shift) as usize, &self.manifest) else {
             return;
         };
+        let number = manifest.ordinal(number);
         let latest = self.lanes[index].latest.replace((number, time));
         let follows = latest.is_some_and(|(latest, _)| latest.wrapping_add(1) == number);
-        if !follows && number != manifest.first_dispatch {
+        if !follows && number != 0 {
             self.shade(
                 index,
                 latest.map_or(self.boot_ms, |(_, since)| since)..=time,
@@ -404,21 +409,25 @@ impl Plots {
             let known = self.lanes[lane]
                 .latest
                 .map_or(self.boot_ms, |(_, time)| time);
-            let [first, last] = [(finding.dispatch, known), (finding.last_dispatch, now)]
-                .map(|(number, bound)| self.time_of(lane, number).unwrap_or(bound).min(now));
+            let [first, last] =
+                [(finding.dispatch, known), (finding.last_dispatch, now)].map(|(number, bound)| {
+                    self.time_of(lane, manifest.ordinal(number))
+                        .unwrap_or(bound)
+                        .min(now)
+                });
             times = first.min(last)..=last;
         } else if matches!(finding.subject, Subject::Assertion(..)) {
-            self.lanes[lane].latest = Some((finding.dispatch, now));
+            self.lanes[lane].latest = Some((manifest.ordinal(finding.dispatch), now));
         } else if lane != system
             && !manifest.trace
             && self.lanes[lane]
                 .latest
-                .is_none_or(|(latest, _)| latest < finding.dispatch)
+                .is_none_or(|(latest, _)| latest < manifest.ordinal(finding.dispatch))
         {
             // Without a trace, the dispatches around findings are all there is to draw.
             if let Some(period) = self.lanes[lane].period_ms {
                 for past in &finding.history {
-                    let ago = ((finding.dispatch - past.number) as f64 * period) as u64;
+                    let ago = (finding.dispatch.wrapping_sub(past.number) as f64 * period) as u64;
                     self.draw(
                         lane,
                         past.number,
@@ -430,6 +439,17 @@ impl Plots {
             self.draw(lane, finding.dispatch, now, &finding.values);
         }
         let start = *times.start();
+        if !matches!(finding.kind, Kind::Reaction | Kind::Lost) {
+            // Violations in dispatches that follow one another are one band.
+            let before = self.lanes[lane]
+                .violated
+                .replace((finding.last_dispatch, *times.end()));
+            if let Some((_, since)) =
+                before.filter(|(number, _)| number.wrapping_add(1) == finding.dispatch)
+            {
+                self.shade(lane, since..=start, |marks| marks.violation = true);
+            }
+        }
         // A thread that misses its turn keeps its dispatch's number, so only the report has the time.
         let stalls = finding.folded
             && finding.count - 1 > finding.last_dispatch.wrapping_sub(finding.dispatch);

@@ -144,7 +144,8 @@ impl Context<'_> {
             ExprKind::Quantified(quantified) => self
                 .quantified(quantified, env, holds, mood)
                 .unwrap_or_else(plain),
-            ExprKind::Call(..) => match self.enter(expr, env) {
+            ExprKind::Call(..) => match self.enter(expr, env).filter(|(body, _)| !is_literal(body))
+            {
                 Some((body, inner)) => {
                     let within = self.reason(body, &inner, mood);
                     match mood {

@@ -144,7 +144,10 @@ impl Judge {
     /// Follows a finding that is about no clause.
     pub fn incident(&mut self, contracts: &Contracts, finding: &Finding) {
         let Subject::Thread(thread) = finding.subject else {
-            return self.lose_track(contracts.manifest);
+            if finding.cause == Kind::Lost && !finding.folded {
+                self.lose_track(contracts.manifest);
+            }
+            return;
         };
         match finding.cause {
             Kind::Connection => self.origins.threads[thread].disputes.extend(
