@@ -95,6 +95,16 @@ pub fn project_files(project: &Project, plan: &Plan) -> Result<(Files, Unchecked
     let components = format!("{{ package = {}, path = \"../..\" }}", toml_string(name));
     let (mut files, unchecked) =
         crates(project, plan, Options::default(), "../runtime", &components)?;
+    // Cargo tells crates apart by name, version and path within the project. Projects that share a
+    // target folder would otherwise be tested against one another's oracles.
+    let oracles = files.iter().filter(|(path, _)| path.starts_with("oracles"));
+    let version = format!(
+        "version = \"0.1.0+{:016x}\"",
+        crate::build::hash(oracles.map(|(_, text)| text))
+    );
+    if let Some(manifest) = files.get_mut(Path::new("oracles/Cargo.toml")) {
+        *manifest = manifest.replacen("version = \"0.1.0\"", &version, 1);
+    }
     files.extend(below("runtime", embedded::runtime()));
     let ignored = format!(
         "# {}\n/runtime/\n/pds/Cargo.lock\n/pds/target/\n",

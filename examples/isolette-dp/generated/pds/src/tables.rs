@@ -33,6 +33,7 @@ const THREADS: [Thread; 4] = [
         links: &[],
         gates: &[],
         receivers: 0b100,
+        heirs: 0b100,
         assumes_state: false,
         sporadic: false,
         period: 1,
@@ -62,6 +63,7 @@ const THREADS: [Thread; 4] = [
         links: &[],
         gates: &[],
         receivers: 0b100,
+        heirs: 0b100,
         assumes_state: false,
         sporadic: false,
         period: 1,
@@ -105,6 +107,7 @@ const THREADS: [Thread; 4] = [
         links: &[],
         gates: &[],
         receivers: 0b1000,
+        heirs: 0b0,
         assumes_state: false,
         sporadic: false,
         period: 1,
@@ -134,6 +137,7 @@ const THREADS: [Thread; 4] = [
         links: &[],
         gates: &[],
         receivers: 0b0,
+        heirs: 0b0,
         assumes_state: false,
         sporadic: false,
         period: 1,
@@ -165,6 +169,7 @@ impl Tables for System {
 impl gumbomon_monitor::System for System {
     type Mask = [u64; 1];
     type Frame = [u8; 561];
+    type PerAssertion<T> = [T; 0];
 
     #[inline(always)]
     fn walk(monitor: &mut Monitor<Self>, turns: Range<usize>) {
