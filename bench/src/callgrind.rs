@@ -119,7 +119,7 @@ impl Profile {
         let uart = sim.0.stdout.take().context("the UART is piped")?;
         let log = Log::read(uart, build, |log| {
             if build.monitored {
-                log.totals().is_some()
+                log.totals.is_some()
             } else {
                 !log.sent.is_empty()
             }

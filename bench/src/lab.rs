@@ -92,6 +92,18 @@ impl Sources {
         self.0.entry(path.into()).or_default()
     }
 
+    /// Files that have not changed are left alone, and so are not compiled again.
+    pub fn write(&self, project: &Path) -> Result<()> {
+        for (path, text) in &self.0 {
+            let path = project.join(path);
+            if !fs::read_to_string(&path).is_ok_and(|old| old == *text) {
+                fs::create_dir_all(path.parent().context("a file is in a folder")?)?;
+                fs::write(path, text)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Adds to `gumbomon.toml`.
     pub fn configure(mut self, text: &str) -> Self {
         self.file("gumbomon.toml").push_str(text);
@@ -122,16 +134,9 @@ impl Lab {
         Ok(tempfile::tempdir_in(&self.dir)?)
     }
 
-    /// Writes a project. Files that have not changed are left alone, and so are not compiled again.
     pub fn project(&self, name: &str, sources: &Sources) -> Result<PathBuf> {
         let project = self.dir.join("projects").join(name);
-        for (path, text) in &sources.0 {
-            let path = project.join(path);
-            if !fs::read_to_string(&path).is_ok_and(|old| old == *text) {
-                fs::create_dir_all(path.parent().context("a file is in a folder")?)?;
-                fs::write(path, text)?;
-            }
-        }
+        sources.write(&project)?;
         Ok(project)
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::figures::{AARCH64, Figures, mean};
 use crate::isolette;
-use crate::lab::{Lab, WARM_UP};
+use crate::lab::{Lab, WARM_UP, replace};
 use crate::scaling::judging;
 use crate::sel4::{MONITOR, Rig, boot};
 use crate::synthetic::{CLEAN_FRAMES, System, Thread, port, stage};
@@ -145,39 +145,41 @@ pub fn reaction(lab: &Lab, figures: &mut Figures) -> Result<()> {
     Ok(())
 }
 
-/// Runs, on its own clock, the shortest frame that `build` accepts for a system.
+/// Runs the shortest frame that `build` accepts, on the system's own clock: with the budget that it
+/// derives, and with the least that it allows.
 pub fn rate(lab: &Lab, figures: &mut Figures) -> Result<()> {
     const FRAMES: usize = 5000;
+    const LEAST_BUDGET_US: usize = 200;
     let mut system = System::of_size(4);
-    system.threads[0].compute = system.threads[0]
-        .compute
-        .replace("frame: *tick", "frame: 0");
     let roomy = lab.build(
-        &lab.project("threads4", &System::of_size(4).sources())?,
+        &lab.project("threads4", &system.sources())?,
         "qemu",
         CLEAN_FRAMES,
         &[],
     )?;
-    let rig = Rig::new(lab, &roomy)?;
-    // The monitor may have a quarter of the frame.
-    system.frame_us = 4 * rig.attribute(MONITOR, "budget")? as u64;
-    let busy = rig.run_clean()?.mean() / (1000 * system.frame_us) as f64;
-
-    let build = lab.build(
-        &lab.project("fast", &system.sources())?,
-        "qemu",
-        FRAMES,
-        &[],
-    )?;
-    let log = boot(&build.dir, &build, |log| log.totals().is_some())?;
-    log.clean(&build)?;
-    let dispatches = (FRAMES * system.threads.len()) as f64;
-    figures.add(
-        "rate",
-        1000.0 * dispatches / log.time_ms as f64,
-        "dispatches a second",
-    );
-    figures.add("rate.frame", system.frame_us as f64, "µs");
-    figures.add("rate.processor_used", 100.0 * busy, "%");
+    let derived = Rig::new(lab, &roomy)?.attribute(MONITOR, "budget")?;
+    replace(&mut system.threads[0].compute, "frame: *tick", "frame: 0")?;
+    for (name, budget) in [("derived", derived), ("least", LEAST_BUDGET_US)] {
+        // The monitor may have a quarter of the frame.
+        system.frame_us = 4 * budget as u64;
+        let mut sources = system.sources();
+        if budget != derived {
+            replace(
+                sources.file("gumbomon.toml"),
+                "[monitor]",
+                &format!("[monitor]\nbudget_us = {budget}"),
+            )?;
+        }
+        let build = lab.build(
+            &lab.project(&format!("rate-{name}"), &sources)?,
+            "qemu",
+            FRAMES,
+            &[],
+        )?;
+        let log = boot(&build.dir, &build, |log| log.totals.is_some())?;
+        log.clean(&build)?;
+        let rate = (1000 * FRAMES * system.threads.len()) as f64 / log.time_ms as f64;
+        figures.add(format!("rate.{name}_budget"), rate, "dispatches a second");
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Measures the programs that `gumbomon build` makes. `docs/performance.md` gives the methods.
 
 mod callgrind;
+mod commands;
 mod figures;
 mod isolette;
 mod lab;
@@ -13,8 +14,9 @@ mod uart;
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 
 use crate::figures::Figures;
@@ -43,6 +45,8 @@ const WIDE: &[(&str, Benchmark)] = &[
     ("worst", limits::worst),
     ("reaction", limits::reaction),
     ("rate", limits::rate),
+    ("models", commands::models),
+    ("logs", commands::logs),
 ];
 
 /// Measure gumbomon
@@ -64,14 +68,14 @@ struct Args {
     dir: PathBuf,
 }
 
-fn main() -> Result<()> {
+fn main() -> Result<ExitCode> {
     let args = Args::parse();
     let lab = Lab::open(&args.tool, &args.dir, args.profile)?;
     let asked = |key: &str| args.keys.iter().any(|asked| asked == key || asked == "all");
     let headline = HEADLINE
         .iter()
         .filter(|(key, _)| args.keys.is_empty() || asked(key));
-    let (mut all, mut failed) = (serde_json::Map::new(), Vec::new());
+    let (mut all, mut status) = (serde_json::Map::new(), ExitCode::SUCCESS);
     for (key, benchmark) in headline.chain(WIDE.iter().filter(|(key, _)| asked(key))) {
         eprintln!("Measuring {key}");
         let mut figures = Figures::default();
@@ -79,7 +83,7 @@ fn main() -> Result<()> {
             benchmark(&lab, &mut figures).with_context(|| format!("cannot measure {key}"))
         {
             eprintln!("error: {error:#}");
-            failed.push(*key);
+            status = ExitCode::FAILURE;
         } else if args.json {
             all.extend(figures.json());
         } else {
@@ -89,6 +93,5 @@ fn main() -> Result<()> {
     if args.json {
         writeln!(std::io::stdout(), "{}", serde_json::Value::Object(all))?;
     }
-    ensure!(failed.is_empty(), "not measured: {}", failed.join(", "));
-    Ok(())
+    Ok(status)
 }

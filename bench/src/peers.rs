@@ -91,18 +91,22 @@ fn prepare(lab: &Lab, peers: &Path, binary: &Path) -> Result<PathBuf> {
     cargo(&["build", "--release"])?;
     let metadata: serde_json::Value =
         serde_json::from_str(&cargo(&["metadata", "--format-version", "1"])?)?;
-    let cli = metadata["packages"]
+    let core = metadata["packages"]
         .as_array()
         .into_iter()
         .flatten()
-        .find(|package| package["name"] == "r2u2_cli");
-    let manifest = cli
-        .and_then(|cli| cli["manifest_path"].as_str())
-        .context("cargo did not fetch r2u2_cli")?;
+        .find(|package| package["name"] == "r2u2_core");
+    let field = |name: &str| {
+        core.and_then(|core| core[name].as_str())
+            .context("cargo does not know r2u2_core")
+    };
+    // R2U2's compiler is a Python program in another package, which this unpacks beside the first.
+    cargo(&["info", &format!("r2u2_cli@{}", field("version")?)])?;
+    let compiler = format!("../r2u2_cli-{}/compiler/c2po.py", field("version")?);
     let mut c2po = Command::new("python3");
     c2po.current_dir(peers)
         .arg("-B")
-        .arg(Path::new(manifest).with_file_name("compiler/c2po.py"));
+        .arg(Path::new(field("manifest_path")?).with_file_name(compiler));
     output(
         c2po.args([
             "--booleanizer",

@@ -92,9 +92,9 @@ impl System {
             contract: "compute guarantee tagged: HasEvent(packet) implies packet#(0) < 128;".into(),
             compute: format!(
                 "if *tick % 3 == 2 {{
-                    use core::{{hint::black_box, mem::MaybeUninit}};
-                    static FROM: [u32; {PACKET_BYTES} / 4] = [1; {PACKET_BYTES} / 4];
-                    black_box(&mut MaybeUninit::uninit()).write(*black_box(&FROM));
+                    static FROM: [u64; {PACKET_BYTES} / 8] = [1; {PACKET_BYTES} / 8];
+                    static mut TO: [u64; {PACKET_BYTES} / 8] = [0; {PACKET_BYTES} / 8];
+                    unsafe {{ core::hint::black_box(&raw mut TO).copy_from_nonoverlapping(core::hint::black_box(&FROM), 1) }};
                 }}
                 let byte = if crate::is_wrong(*tick) {{ 255 }} else {{ *tick as u8 % 128 }};
                 let sends = *tick % 3 == 1 || *tick > {CLEAN_FRAMES};

@@ -21,6 +21,8 @@ pub struct Log {
     pub text: String,
     /// When the last frame was sent.
     pub time_ms: u64,
+    /// Those of the run, once it is over.
+    pub totals: Option<Totals>,
 }
 
 impl Log {
@@ -58,24 +60,20 @@ impl Log {
             (*cells.push_mut(0), rest) = postcard::take_from_bytes(rest)?;
         }
         self.time_ms = envelope.time_ms;
+        if let Record::Heartbeat {
+            stage: Stage::Final,
+            totals,
+            ..
+        } = envelope.record
+        {
+            self.totals = Some(totals);
+        }
         self.sent.push(Sent {
             record: envelope.record,
             cells,
             bytes,
         });
         Ok(())
-    }
-
-    /// The totals of the run, once it is over.
-    pub fn totals(&self) -> Option<Totals> {
-        self.sent.last().and_then(|sent| match sent.record {
-            Record::Heartbeat {
-                stage: Stage::Final,
-                totals,
-                ..
-            } => Some(totals),
-            _ => None,
-        })
     }
 
     /// The findings that were sent whole, with their dispatches and sizes.
@@ -90,9 +88,7 @@ impl Log {
 
     /// Checks that the monitor followed every frame, and lost nothing.
     pub fn whole(&self, build: &Build) -> Result<Totals> {
-        let totals = self
-            .totals()
-            .context("the monitor sent no last heartbeat")?;
+        let totals = self.totals.context("the monitor sent no last heartbeat")?;
         ensure!(
             totals.frames == build.frames as u64 && totals.lost == 0,
             "the monitor did not keep up: {totals:?}"
