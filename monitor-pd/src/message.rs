@@ -31,7 +31,7 @@ unsafe impl defmt::Logger for Logger {
 
     unsafe fn release() {}
 
-    #[inline]
+    #[inline(always)]
     unsafe fn write(bytes: &[u8]) {
         // SAFETY: as in `acquire`.
         let message = unsafe { &mut *MESSAGE.0.get() };

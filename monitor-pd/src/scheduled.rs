@@ -257,7 +257,7 @@ impl<S: System> Monitor<S> {
     fn finish(&mut self) {
         if !self.cursor.final_sent {
             self.send_backlog();
-            self.cursor.final_sent = self.heartbeat(Stage::Final);
+            self.cursor.final_sent = !self.reporter.busy && self.heartbeat(Stage::Final);
         }
         self.heartbeat_due_ms = u64::MAX;
     }

@@ -130,10 +130,18 @@ impl<M: Memory> Slot<'_, M> {
     #[inline(always)]
     pub fn copy(&self, start: usize, to: &mut [u32]) {
         if start <= self.cells && to.len() <= self.cells - start {
-            for (index, cell) in to.iter_mut().enumerate() {
-                // SAFETY: as in `cell`; the bounds were checked just above.
-                *cell = unsafe { self.memory.cell(self.at + SLOT_HEADER + start + index) };
-            }
+            let mut at = self.at + SLOT_HEADER + start;
+            let mut copy = |to: &mut [u32]| {
+                for cell in to {
+                    // SAFETY: as in `cell`; the bounds were checked above.
+                    *cell = unsafe { self.memory.cell(at) };
+                    at += 1;
+                }
+            };
+            // The compiler does not unroll a long loop of atomic loads by itself.
+            let (blocks, rest) = to.as_chunks_mut::<16>();
+            blocks.iter_mut().for_each(|block| copy(block));
+            copy(rest);
         }
     }
 

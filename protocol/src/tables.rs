@@ -106,7 +106,17 @@ pub const fn span(at: u32, len: u32) -> Range<usize> {
 /// Whether two runs of cells are equal. Unlike `==`, it is inlined for short runs on every target.
 #[inline(always)]
 pub fn same(a: &[u32], b: &[u32]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+    /// With no early exit, it compares a vector at a time.
+    #[inline(never)]
+    fn long(a: &[u32], b: &[u32]) -> bool {
+        a.iter().zip(b).fold(0, |differs, (a, b)| differs | (a ^ b)) == 0
+    }
+    a.len() == b.len()
+        && if a.len() > 16 {
+            long(a, b)
+        } else {
+            a.iter().zip(b).all(|(a, b)| a == b)
+        }
 }
 
 /// Copies between two places in one array that do not overlap.
