@@ -11,14 +11,14 @@ use crate::{
 /// Cargo names its clone after the repository's folder.
 const CHECKOUT: &str = "gumbomon-install-test";
 
-/// Commits the work tree's files to a new repository at `$1`. The same files give the same commit and
-/// keep their times, so that Cargo compiles nothing twice.
+/// Commits the work tree's files to a new repository at `$1`. They keep their times, so that
+/// `scripts/package` reuses what `cargo install` has just compiled from them.
 const COMMIT: &str = r#"
     { git ls-files -z --cached --others --exclude-standard; printf 'Cargo.lock\0'; } |
         while IFS= read -rd '' file; do if [ -e "$file" ]; then printf '%s\0' "$file"; fi; done |
         tar -cf - --null -T - | tar -xf - -C "$1"
     cd "$1"
-    export GIT_CONFIG_GLOBAL=/dev/null GIT_{AUTHOR,COMMITTER}_{NAME=test,EMAIL=test@example.org,DATE='@0 +0000'}
+    export GIT_CONFIG_GLOBAL=/dev/null GIT_{AUTHOR,COMMITTER}_{NAME=test,EMAIL=test@example.org}
     git init --quiet
     git add --all --force
     git commit --quiet --message 'The work tree'"#;
@@ -69,6 +69,11 @@ fn both_installations_work_with_the_checkout_deleted() {
             &[Path::new(TOOL).parent().unwrap(), &target.join("debug")],
         );
     }
+    // Cargo takes a file in its own clones for unchanged, and so would install an earlier run's code.
+    bash(
+        r#"rm -rf "$1"/debug/{.fingerprint,build,deps}/*gumbomon*"#,
+        &[&target],
+    );
     let build = |command: &mut Command| {
         exits(
             command
