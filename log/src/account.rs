@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gumbomon_model::{Model, PortKind, Shape, Type, Value, Values, Variable};
+use gumbomon_model::{Evaluator, Model, PortKind, Shape, Type, Value, Values, Variable};
 use gumbomon_protocol::record::Blame;
 
 use crate::explain::{Explanation, Focus, explain};
@@ -20,7 +20,15 @@ pub struct Account<'a> {
 
 impl<'a> Account<'a> {
     pub fn new(model: &'a Model, finding: &'a Finding) -> Self {
-        let (clauses, mut focus) = (explain(model, finding), Focus::default());
+        Self::with(&Evaluator::new(model, false), finding)
+    }
+
+    pub(crate) fn with(evaluator: &Evaluator<'a>, finding: &'a Finding) -> Self {
+        let (model, clauses, mut focus) = (
+            evaluator.model(),
+            explain(evaluator, finding),
+            Focus::default(),
+        );
         clauses
             .iter()
             .for_each(|clause| focus.extend(&clause.focus));
@@ -86,20 +94,21 @@ impl<'a> Account<'a> {
 
     /// A variable field by field, with the same names whatever its value.
     pub fn fields(&self, values: &Values, variable: Variable) -> Vec<(String, String)> {
+        let (thread, declared) = self.finding.subject.declaration(self.model, variable);
         let (ty, value) = (
-            self.finding.describe(self.model, variable).1,
+            thread.type_of(declared),
             values.get(&variable).and_then(Option::as_ref),
         );
-        let (whole, mut fields) = (self.value(values, variable), Vec::new());
-        self.split(self.name(variable), ty, value, &mut fields);
-        if !(1..=MOST_FIELDS).contains(&fields.len())
-            || !matches!(self.model.shape(ty), Some(Shape::Struct(_)))
-        {
-            return vec![(self.name(variable), whole)];
+        let mut fields = Vec::new();
+        if let Some(Shape::Struct(_)) = self.model.shape(ty) {
+            self.split(self.name(variable), ty, value, &mut fields);
+        }
+        if !(1..=MOST_FIELDS).contains(&fields.len()) {
+            return vec![(self.name(variable), self.value(values, variable))];
         }
         fields
             .into_iter()
-            .map(|(name, text)| (name, text.unwrap_or_else(|| whole.clone())))
+            .map(|(name, text)| (name, text.unwrap_or_else(|| self.value(values, variable))))
             .collect()
     }
 

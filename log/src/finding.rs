@@ -341,7 +341,7 @@ impl Finding {
 
     /// The model's names for the clauses or properties that failed, each once.
     pub fn clause_names<'m>(&self, model: &'m Model) -> Vec<&'m str> {
-        let names: Vec<&str> = match self.subject {
+        let mut names: Vec<&str> = match self.subject {
             Subject::Thread(thread) => self
                 .clauses
                 .iter()
@@ -354,11 +354,9 @@ impl Finding {
             }
             Subject::System => Vec::new(),
         };
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = std::collections::BTreeSet::new();
+        names.retain(|name| seen.insert(*name));
         names
-            .into_iter()
-            .filter(|name| seen.insert(*name))
-            .collect()
     }
 
     /// The threads that the blame names.
@@ -368,7 +366,7 @@ impl Finding {
             Blame::Gap(set) | Blame::Unjudged(set) => set,
             Blame::Nobody => 0,
         };
-        (0..64).filter(move |thread| set >> thread & 1 != 0)
+        (0..64 - set.leading_zeros() as usize).filter(move |thread| set >> thread & 1 != 0)
     }
 
     /// The key in JSON of one of its values, and the value's type.

@@ -1,6 +1,6 @@
 //! Findings and the summary as JSON objects. `docs/log.md` lists their keys.
 
-use gumbomon_model::{Model, Values};
+use gumbomon_model::{Evaluator, Model, Values};
 use gumbomon_protocol::record::{self, Blame};
 use serde_json::{Map, Value as Json, json};
 
@@ -9,8 +9,8 @@ use crate::{Finding, Manifest, Summary, Verdict};
 
 /// An object on one line, with nothing in it that could drive a terminal.
 pub fn line(object: &Json) -> String {
-    let text = object.to_string();
-    if text.bytes().all(|byte| byte <= b'~') {
+    let text = serde_json::to_string(object).expect("a value is JSON");
+    if crate::is_plain(&text) {
         return text;
     }
     text.chars()
@@ -22,6 +22,11 @@ pub fn line(object: &Json) -> String {
             }
         })
         .collect()
+}
+
+/// Unlike `json!`, this does not copy the values.
+fn record<const N: usize>(entries: [(&str, Json); N]) -> Json {
+    Json::from_iter(entries)
 }
 
 fn values(model: &Model, finding: &Finding, values: &Values) -> Json {
@@ -38,20 +43,24 @@ fn values(model: &Model, finding: &Finding, values: &Values) -> Json {
 }
 
 pub fn finding(manifest: &Manifest, finding: &Finding) -> Json {
+    explained(manifest, &Evaluator::new(&manifest.model, false), finding)
+}
+
+pub(crate) fn explained(manifest: &Manifest, evaluator: &Evaluator, finding: &Finding) -> Json {
     let model = &manifest.model;
     let name = |thread: usize| &model.threads[thread].name;
-    let mut object = json!({
-        "kind": finding.kind,
-        "thread": finding.thread(model).map(name),
-        "dispatch": finding.dispatch,
-        "clauses": finding.clause_names(model),
-        "blame": finding.blame.thread().map(name),
-        "values": values(model, finding, &finding.values),
-        "count": finding.count,
-        "last_dispatch": finding.last_dispatch,
-        "time_ms": finding.time_ms,
-        "injected": manifest.injects(finding),
-    });
+    let mut object = record([
+        ("kind", json!(finding.kind)),
+        ("thread", json!(finding.thread(model).map(name))),
+        ("dispatch", finding.dispatch.into()),
+        ("clauses", finding.clause_names(model).into()),
+        ("blame", json!(finding.blame.thread().map(name))),
+        ("values", values(model, finding, &finding.values)),
+        ("count", finding.count.into()),
+        ("last_dispatch", finding.last_dispatch.into()),
+        ("time_ms", finding.time_ms.into()),
+        ("injected", manifest.injects(finding).into()),
+    ]);
     let cause = match finding.blame {
         Blame::Broke(_) => Some("broke"),
         Blame::Gap(_) => Some("gap"),
@@ -83,12 +92,27 @@ pub fn finding(manifest: &Manifest, finding: &Finding) -> Json {
         }
     }
     if !finding.folded && finding.cause.names_clauses() {
-        let clauses = explain(model, finding).into_iter();
-        object["why"] = clauses.map(|clause| json!({"clause": clause.name, "place": model.place(clause.span), "reason": clause.why})).collect();
+        let clauses = explain(evaluator, finding).into_iter();
+        object["why"] = clauses
+            .map(|clause| {
+                record([
+                    ("clause", clause.name.into()),
+                    ("place", model.place(clause.span).into()),
+                    ("reason", clause.why.into()),
+                ])
+            })
+            .collect();
     }
     if !finding.history.is_empty() {
         let history = finding.history.iter();
-        object["history"] = history.map(|past| json!({"dispatch": past.number, "values": values(model, finding, &past.values)})).collect();
+        object["history"] = history
+            .map(|past| {
+                record([
+                    ("dispatch", past.number.into()),
+                    ("values", values(model, finding, &past.values)),
+                ])
+            })
+            .collect();
     }
     object
 }

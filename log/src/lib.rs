@@ -12,6 +12,7 @@ pub mod frames;
 mod history;
 pub mod json;
 mod manifest;
+mod printer;
 pub mod recording;
 mod rejudge;
 mod session;
@@ -29,6 +30,7 @@ pub use filter::Filter;
 pub use finding::{Finding, Identity, Kind, Subject};
 pub use history::Past;
 pub use manifest::{Expected, MANIFEST, MANIFEST_VERSION, Manifest};
+pub use printer::Printer;
 pub use session::Session;
 pub use snapshot::Snapshot;
 pub use stream::{Event, Stream};
@@ -40,9 +42,15 @@ pub fn is_unsafe(c: char) -> bool {
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
+fn is_plain(text: &str) -> bool {
+    // With no early exit, this compiles to vector instructions.
+    text.bytes()
+        .fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
+}
+
 /// Text that cannot drive a terminal: control characters are written as escapes.
 pub fn printable(text: &str) -> String {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+    if is_plain(text) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());

@@ -1,20 +1,18 @@
-//! Findings and the summary, for people. The styles are ANSI; the caller strips them if need be.
+//! The status line and the summary, for people. The styles are ANSI; the caller strips them if need be.
 
 use std::io::{Result, Write};
 
 use anstyle::{AnsiColor, Style};
-use gumbomon_model::{Model, ThreadId, Values};
-use gumbomon_protocol::record::{self, Totals};
+use gumbomon_protocol::record::Totals;
 
-use crate::{Account, Finding, Kind, Manifest, Status, Subject, Summary, Verdict, printable};
+use crate::{Manifest, Status, Summary, Verdict, printable};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 
-fn time(time_ms: u64) -> String {
+pub(crate) fn time(time_ms: u64) -> String {
     format!("[{:>5}.{:03} s]", time_ms / 1000, time_ms % 1000)
 }
 
@@ -35,200 +33,6 @@ pub fn status(time_ms: u64, totals: &Totals) -> String {
     format!(
         "{DIM}{} alive: frame {frames}, {judged} judged, {lost} lost, {findings}{DIM:#}",
         time(time_ms)
-    )
-}
-
-/// A sentence with its expressions in bold, in place of their backticks.
-fn emphasized(sentence: &str) -> String {
-    let sentence = printable(sentence);
-    sentence
-        .split('`')
-        .enumerate()
-        .map(|(index, part)| {
-            if index % 2 == 1 {
-                format!("{BOLD}{part}{BOLD:#}")
-            } else {
-                part.into()
-            }
-        })
-        .collect()
-}
-
-fn rows(out: &mut impl Write, label: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
-    lines
-        .into_iter()
-        .enumerate()
-        .try_for_each(|(index, line)| match index {
-            0 => writeln!(out, "  {DIM}{label:<8}{DIM:#}{line}"),
-            _ => writeln!(out, "          {line}"),
-        })
-}
-
-fn assignments(pairs: impl IntoIterator<Item = (String, String)>) -> impl Iterator<Item = String> {
-    pairs
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(name, value)| printable(&format!("{name} = {value}")))
-}
-
-/// Writes what every form of a finding starts with, and gives what it ends with.
-fn heading(
-    out: &mut impl Write,
-    manifest: &Manifest,
-    finding: &Finding,
-    account: &Account,
-) -> Result<&'static str> {
-    let style = if finding.kind == Kind::Reaction {
-        YELLOW
-    } else {
-        RED
-    };
-    let (time, kind, thread) = (
-        time(finding.time_ms),
-        finding.kind,
-        printable(account.thread()),
-    );
-    write!(
-        out,
-        "{time} {style}{kind}{style:#} {BOLD}{thread}{BOLD:#}, {}",
-        account.when(finding.last_dispatch)
-    )?;
-    Ok(if manifest.injects(finding) {
-        " (injected)"
-    } else {
-        ""
-    })
-}
-
-/// A finding on one line.
-pub fn compact(out: &mut impl Write, manifest: &Manifest, finding: &Finding) -> Result<()> {
-    let (model, account) = (&manifest.model, Account::new(&manifest.model, finding));
-    let injected = heading(out, manifest, finding, &account)?;
-    match (account.gist().as_str(), finding.folded) {
-        ("", _) => write!(out, ": {} more", finding.count)?,
-        (gist, true) => write!(out, ": {}, {} more", emphasized(gist), finding.count)?,
-        (gist, false) => write!(out, ": {}", emphasized(gist))?,
-    }
-    let mut suspects = finding.suspects().peekable();
-    if finding
-        .blame
-        .thread()
-        .is_none_or(|blamed| finding.subject != Subject::Thread(blamed))
-        && suspects.peek().is_some()
-    {
-        let names = Vec::from_iter(suspects.map(|thread| model.threads[thread].name.as_str()));
-        write!(
-            out,
-            ", {} {}",
-            if names.len() == 1 { "blame" } else { "from" },
-            printable(&names.join(" and "))
-        )?;
-    }
-    writeln!(out, "{injected}")
-}
-
-pub fn finding(out: &mut impl Write, manifest: &Manifest, finding: &Finding) -> Result<()> {
-    if finding.folded {
-        return compact(out, manifest, finding);
-    }
-    let (model, account) = (&manifest.model, Account::new(&manifest.model, finding));
-    let injected = heading(out, manifest, finding, &account)?;
-    writeln!(out, "{injected}")?;
-    for clause in &account.clauses {
-        writeln!(
-            out,
-            "  {BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}",
-            printable(&clause.name),
-            printable(&model.place(clause.span))
-        )?;
-        clause
-            .text
-            .lines()
-            .try_for_each(|line| writeln!(out, "    {}", printable(line.trim())))?;
-        clause
-            .source(model)
-            .iter()
-            .try_for_each(|line| writeln!(out, "    {DIM}|{DIM:#} {}", printable(line)))?;
-        let why = emphasized(&clause.why)
-            .replace(", so ", ",\nso ")
-            .replace("; and ", ";\nand ")
-            .replace("; or else ", ";\nor else ");
-        rows(out, "why", why.lines().map(String::from))?;
-    }
-    rows(out, "what", finding.detail.as_deref().map(printable))?;
-    rows(out, "values", assignments(account.values(&finding.values)))?;
-    rows(
-        out,
-        if finding.kind == Kind::State {
-            "left as"
-        } else {
-            "sent"
-        },
-        assignments(account.values(&finding.expected)),
-    )?;
-    let mut shown = Vec::new();
-    rows(
-        out,
-        "before",
-        finding
-            .history
-            .iter()
-            .map(|past| earlier(&account, past.number, &past.values, &mut shown)),
-    )?;
-    rows(out, "blame", account.blame().as_deref().map(printable))
-}
-
-/// The fields of an earlier dispatch that differ from those `shown` of the one before it.
-fn earlier(
-    account: &Account,
-    number: u64,
-    values: &Values,
-    shown: &mut Vec<(String, String)>,
-) -> String {
-    let fields = Vec::from_iter(
-        account
-            .concerned()
-            .into_iter()
-            .flat_map(|variable| account.fields(values, variable)),
-    );
-    let changed = fields
-        .iter()
-        .enumerate()
-        .filter(|(index, field)| shown.get(*index) != Some(field));
-    let changed = Vec::from_iter(assignments(changed.map(|(_, field)| field.clone()))).join(", ");
-    let changed = if changed.is_empty() && !shown.is_empty() {
-        "the same"
-    } else {
-        &changed
-    };
-    *shown = fields;
-    format!("{DIM}{number}:{DIM:#} {changed}")
-}
-
-/// A dispatch from before a finding, which a slow link delivered after the finding was shown.
-pub fn late_history(
-    out: &mut impl Write,
-    model: &Model,
-    thread: ThreadId,
-    number: u64,
-    values: &Values,
-) -> Result<()> {
-    let about = Finding::new(
-        record::Kind::Lost,
-        Subject::Thread(thread),
-        record::Blame::Nobody,
-        0,
-        number,
-    );
-    let account = Account::new(model, &about);
-    rows(
-        out,
-        "before",
-        [format!(
-            "{} {}",
-            printable(account.thread()),
-            earlier(&account, number, values, &mut Vec::new())
-        )],
     )
 }
 

@@ -137,13 +137,11 @@ impl<'a> Output<'a> {
     }
 
     pub fn show(&mut self, events: impl Iterator<Item = Event>) -> std::io::Result<()> {
-        for event in events {
+        self.screen.show(events.inspect(|event| {
             if let Some(ledger) = &mut self.ledger {
-                ledger.note(&event);
+                ledger.note(event);
             }
-            self.screen.show(event)?;
-        }
-        self.screen.flush()
+        }))
     }
 
     pub fn conclude(mut self, session: &Session) -> anyhow::Result<Exit> {

@@ -4,7 +4,7 @@ use std::io::{BufWriter, IsTerminal, Result, Write};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use gumbomon_log::{Event, Manifest, Summary, json, text};
+use gumbomon_log::{Event, Manifest, Printer, Summary, json, text};
 
 /// How often a status line is printed where it cannot be overwritten, unless findings come between.
 const STATUS: Duration = Duration::from_secs(4);
@@ -27,8 +27,9 @@ enum Line {
 
 pub struct Screen {
     format: Format,
-    /// The buffer is below the stream that strips styles, which writes in small pieces.
-    out: anstream::AutoStream<Box<dyn Write>>,
+    out: BufWriter<std::io::Stdout>,
+    /// Findings are many, so their styles are left out rather than stripped.
+    styled: bool,
     live: bool,
     manifest: Option<Rc<Manifest>>,
     /// Whether standard error's last line is unfinished: a status line, or a boot loader's text.
@@ -40,28 +41,17 @@ pub struct Screen {
 impl Screen {
     pub fn new(format: Format, live: bool) -> Self {
         let stdout = std::io::stdout();
-        // JSON has no styles to strip.
-        let colour = if format == Format::Json {
-            anstream::ColorChoice::AlwaysAnsi
-        } else {
-            anstream::AutoStream::choice(&stdout)
-        };
-        let out = anstream::AutoStream::new(
-            Box::new(BufWriter::with_capacity(1 << 16, stdout)) as Box<dyn Write>,
-            colour,
-        );
+        let styled = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
+        let out = BufWriter::with_capacity(1 << 16, stdout);
         Screen {
             format,
             out,
+            styled,
             live,
             manifest: None,
             open_line: None,
             status_at: None,
         }
-    }
-
-    pub fn flush(&mut self) -> Result<()> {
-        self.out.flush()
     }
 
     fn close_line(&mut self) -> Result<()> {
@@ -109,8 +99,26 @@ impl Screen {
         Ok(())
     }
 
-    pub fn show(&mut self, event: Event) -> Result<()> {
-        match (event, self.manifest.clone()) {
+    pub fn show(&mut self, events: impl Iterator<Item = Event>) -> Result<()> {
+        let mut events = events.peekable();
+        while events.peek().is_some() {
+            let manifest = self.manifest.clone();
+            let printer = manifest
+                .as_deref()
+                .map(|manifest| Printer::new(manifest, self.styled));
+            for event in events.by_ref() {
+                let changes_build = matches!(event, Event::Build(_) | Event::UnknownBuild(_));
+                self.show_one(event, printer.as_ref())?;
+                if changes_build {
+                    break;
+                }
+            }
+        }
+        self.out.flush()
+    }
+
+    fn show_one(&mut self, event: Event, printer: Option<&Printer>) -> Result<()> {
+        match (event, printer) {
             (Event::Text(bytes), _) => self.text(&bytes)?,
             (Event::Build(manifest), _) => self.manifest = Some(manifest),
             (Event::UnknownBuild(id), _) => {
@@ -121,20 +129,20 @@ impl Screen {
             (Event::Reboot, _) => self.say("The system has started again.")?,
             (Event::Missing(frames), _) => self.say(&format!("{} of the log did not arrive whole.", text::counted(frames, "frame", "frames")))?,
             (Event::Heartbeat { time_ms, totals, .. }, _) if self.live => self.status(&text::status(time_ms, &totals))?,
-            (Event::Finding(finding), Some(manifest)) => {
+            (Event::Finding(finding), Some(printer)) => {
                 self.close_line()?;
                 match self.format {
                     Format::Text => {
                         self.status_at = self.status_at.filter(|_| finding.folded);
-                        text::finding(&mut self.out, &manifest, &finding)?;
+                        printer.full(&mut self.out, &finding)?;
                     }
-                    Format::Compact => text::compact(&mut self.out, &manifest, &finding)?,
-                    Format::Json => writeln!(self.out, "{}", json::line(&json::finding(&manifest, &finding)))?,
+                    Format::Compact => printer.compact(&mut self.out, &finding)?,
+                    Format::Json => printer.json(&mut self.out, &finding)?,
                 }
             }
-            (Event::Dispatch { thread, number, history: true, snapshot, .. }, Some(manifest)) if self.format == Format::Text => {
+            (Event::Dispatch { thread, number, history: true, snapshot, .. }, Some(printer)) if self.format == Format::Text => {
                 self.close_line()?;
-                text::late_history(&mut self.out, &manifest.model, thread, number, &snapshot.values)?;
+                printer.late_history(&mut self.out, thread, number, &snapshot.values)?;
             }
             _ => {}
         }
@@ -143,14 +151,16 @@ impl Screen {
 
     pub fn summary(&mut self, manifest: Option<&Manifest>, summary: &Summary) -> Result<()> {
         self.close_line()?;
+        self.out.flush()?;
         match self.format {
-            Format::Text | Format::Compact => text::summary(&mut self.out, manifest, summary)?,
+            Format::Text | Format::Compact => {
+                text::summary(&mut anstream::stdout(), manifest, summary)
+            }
             Format::Json => writeln!(
-                self.out,
+                std::io::stdout(),
                 "{}",
                 json::line(&json::summary(manifest, summary))
-            )?,
+            ),
         }
-        self.out.flush()
     }
 }

@@ -2,11 +2,11 @@
 
 use gumbomon_log::{Account, Finding, Manifest, Subject};
 use gumbomon_model::{Evaluator, Model};
-use gumbomon_protocol::record::{Blame, Kind};
+use gumbomon_protocol::record::{Blame, Key, Kind, Record, Stage};
 use serde_json::json;
 
-use crate::line::{gauge, model};
-use crate::{TRACED, UNTRACED, gumbomon, run};
+use crate::line::{Line, gauge, model};
+use crate::{TRACED, UNTRACED, folder_with, gumbomon, run};
 
 fn with_guarantee(functions: &str, guarantee: &str) -> Model {
     model(&format!(
@@ -226,4 +226,45 @@ fn history_comes_with_the_first_report_traced_or_not() {
         traced[0]["history"][0]["values"]["api_current_temp"],
         json!({"degrees": 100})
     );
+}
+
+#[test]
+fn history_survives_a_slow_link_and_numbers_that_wrap() {
+    let manifest = Manifest {
+        trace: false,
+        first_dispatch: u64::MAX - 9,
+        ..gauge("")
+    };
+    let (dir, mut line) = (folder_with(&manifest), Line::boot(&manifest));
+    let key = Key {
+        kind: Kind::Guarantee,
+        thread: 0,
+        mask: vec![1],
+        blame: Blame::Broke(0),
+    };
+    line.send(Record::Finding { key, dispatch: 1 }, &[0, 101]);
+    for (number, level) in [(u64::MAX - 2, 7), (u64::MAX - 1, 7), (u64::MAX, 8), (0, 9)] {
+        if number == 0 {
+            line.heartbeat(Stage::Running);
+        }
+        line.send(
+            Record::Dispatch {
+                thread: 0,
+                number,
+                history: true,
+            },
+            &[0, level],
+        );
+    }
+    std::fs::write(dir.path().join("log.bin"), line.finish()).unwrap();
+    run(gumbomon().current_dir(&dir).args(["watch", "log.bin"]))
+        .exits(1)
+        .says(
+            "  before  18446744073709551613: level = 7
+          18446744073709551614: the same
+          18446744073709551615: level = 8
+  blame   Gauge
+  before  Gauge 0: level = 9
+",
+        );
 }

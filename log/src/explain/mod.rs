@@ -129,13 +129,13 @@ impl Context<'_> {
 }
 
 /// Explains each clause that a finding names.
-pub fn explain<'m>(model: &'m Model, finding: &Finding) -> Vec<Explanation<'m>> {
-    let evaluator = std::cell::LazyCell::new(|| Evaluator::new(model, false));
+pub fn explain<'m>(evaluator: &Evaluator<'m>, finding: &Finding) -> Vec<Explanation<'m>> {
+    let model = evaluator.model();
     let explanation = |name, text, span, when: Option<&Expr>, body| {
         let (mut why, mut focus) = Default::default();
         if !finding.folded {
             let context = Context {
-                evaluator: &evaluator,
+                evaluator,
                 subject: finding.subject,
                 values: &finding.values,
                 focus: RefCell::default(),

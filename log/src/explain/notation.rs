@@ -54,10 +54,17 @@ impl Focus {
         let parts = value.parts();
         match (ty, model.shape(ty)) {
             (_, Some(Shape::Struct(fields))) => {
-                let shown = fields.iter().zip(parts).map(|(field, part)| {
-                    format!("{}: {}", field.name, self.text(model, field.ty, part))
-                });
-                format!("{{{}}}", Vec::from_iter(shown).join(", "))
+                let mut text = String::with_capacity(32 * fields.len());
+                text.push('{');
+                for (index, (field, part)) in fields.iter().zip(parts).enumerate() {
+                    text.extend([
+                        if index == 0 { "" } else { ", " },
+                        &field.name,
+                        ": ",
+                        &self.text(model, field.ty, part),
+                    ]);
+                }
+                text + "}"
             }
             (_, Some(&Shape::Array { element, length })) if length <= WHOLE_ARRAY => {
                 format!(
