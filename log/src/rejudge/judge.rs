@@ -30,6 +30,8 @@ pub(super) struct Judge {
     due: Vec<u64>,
     /// Threads that the monitor has found late, crashed or stopped. Repeats of that come only as counts.
     troubled: BTreeSet<ThreadId>,
+    /// Whether a heartbeat has ever been in another frame than the trace seemed to be.
+    pub astray: bool,
     pub time_ms: u64,
     pub outside_assumptions: u64,
     /// What has come up since the caller last took it.
@@ -50,6 +52,7 @@ impl Judge {
             cursor: Cursor::Initializing,
             due: vec![0; manifest.model.threads.len()],
             troubled: BTreeSet::new(),
+            astray: false,
             time_ms: 0,
             outside_assumptions: 0,
             found: Vec::new(),
@@ -60,6 +63,7 @@ impl Judge {
     /// Some of the log is missing.
     pub fn lose_track(&mut self, manifest: &Manifest) {
         self.cursor = Cursor::Lost;
+        self.due.fill(0);
         (0..self.due.len()).for_each(|thread| self.origins.forget(&manifest.model, thread));
     }
 
@@ -76,6 +80,10 @@ impl Judge {
             turns -= 1;
         }
         if !matches!(self.cursor, Cursor::At { frame, .. } if frame == next) {
+            if matches!(self.cursor, Cursor::At { .. }) && !contracts.manifest.turns.is_empty() {
+                self.astray = true;
+                self.lose_track(contracts.manifest);
+            }
             self.cursor = Cursor::At {
                 frame: next,
                 turn: 0,

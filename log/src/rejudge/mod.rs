@@ -40,6 +40,7 @@ struct Run {
     boot: Option<Boot>,
     /// Dispatches of earlier boots that the monitor judged and that were not judged here.
     absent: u64,
+    astray: bool,
 }
 
 struct Boot {
@@ -138,6 +139,9 @@ impl Rejudge {
         let mut summary = self.run.summary.over_link_of(recorded);
         let absent = self.run.absent;
         summary.caveats.extend((absent != 0).then(|| format!("dispatches are missing from the recording, or have values that the model's types lack: {absent}")));
+        if self.run.astray && !self.model.compositions.is_empty() {
+            summary.caveats.push("some dispatches could not be placed in their frames, so assertions may have been passed over".into());
+        }
         summary
     }
 }
@@ -274,6 +278,7 @@ impl Run {
         self.note(contracts.manifest, &events[first..]);
         self.summary.exercised.append(&mut boot.judge.exercised);
         self.absent += boot.absent;
+        self.astray |= boot.judge.astray;
     }
 }
 
