@@ -57,7 +57,7 @@ fn replays_every_scenario(name: &str) {
     let (project, dir) = (example(name), tempfile::tempdir().unwrap());
     let mut wrong = Vec::new();
     for (scenario, settings) in Project::load(&project).unwrap().config.scenarios {
-        let file = dir.path().join(scenario.to_string());
+        let file = dir.path().join(&scenario);
         let frames = settings.frames.unwrap_or(50).to_string();
         let args = [
             "--board",
@@ -65,7 +65,7 @@ fn replays_every_scenario(name: &str) {
             "--format",
             "json",
             "--scenario",
-            &scenario.to_string(),
+            &scenario,
             "--frames",
             &frames,
             "--record",
