@@ -1,6 +1,5 @@
 //! The encoding against the evaluator, and the solver against our reading of its operators.
 
-use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,11 +10,6 @@ use crate::Settings;
 use crate::encode::{Dispatch, Encoder, any_dispatch};
 use crate::smt::{Assignment, Circuit, Gate, Op, Solver, Term, Terms, Undecided, mask};
 use crate::sym::Sym;
-
-pub fn skip(test: &str, reason: &str) {
-    let notice = format!("SKIPPED {test}: {reason}\n");
-    std::io::stderr().write_all(notice.as_bytes()).unwrap();
-}
 
 /// Gives the variables behind a symbolic value the bits of a concrete one.
 fn assign(t: &Terms, sym: &Sym, value: &Value, assignment: &mut Assignment) {
@@ -135,11 +129,8 @@ fn the_encoding_agrees_with_the_evaluator_on_random_contracts() {
 
 #[test]
 fn the_encoding_agrees_with_the_evaluator_on_the_corpus_vectors() {
-    let Some(corpus) = std::env::var_os("GUMBOMON_CORPUS") else {
-        return skip(
-            "the_encoding_agrees_with_the_evaluator_on_the_corpus_vectors",
-            "GUMBOMON_CORPUS is not set",
-        );
+    let Some(corpus) = gumbomon_testkit::corpus() else {
+        return;
     };
     let entries = |folder: &Path| {
         folder
@@ -195,7 +186,7 @@ fn the_encoding_agrees_with_the_evaluator_on_the_corpus_vectors() {
 fn the_solver_agrees_with_us_on_every_operator() {
     let mut solver = Solver::new(&Settings::default().solver);
     if let Err(Undecided::Unavailable(reason)) = solver.version() {
-        return skip("the_solver_agrees_with_us_on_every_operator", &reason);
+        return gumbomon_testkit::skip(&reason);
     }
     let mut seen = std::collections::HashSet::new();
     for seed in 0..200 {

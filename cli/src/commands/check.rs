@@ -168,7 +168,6 @@ impl Report {
         let (mut implementations, mut modules) = (Implementations::default(), Vec::new());
         if let Some(project) = &project {
             let scenario = project.scenario(args.scenario.as_deref())?;
-            project.faults(&model, &scenario)?;
             implementations = build::implementations(project, &model, &scenario)?;
             let here = std::env::current_dir()?;
             let shown =

@@ -4,17 +4,13 @@ mod boots;
 mod descriptions;
 mod sdk;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gumbomon_deploy::{Sdk, toolchain};
+use gumbomon_testkit::{exits, needed, repository};
 
 const TOOL: &str = env!("CARGO_BIN_EXE_gumbomon");
-
-fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
 
 fn command(program: impl AsRef<std::ffi::OsStr>, dir: &Path, arguments: &str) -> Command {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pds");
@@ -24,19 +20,10 @@ fn command(program: impl AsRef<std::ffi::OsStr>, dir: &Path, arguments: &str) ->
     command
 }
 
-/// Runs `command`, checks its exit status, and gives all that it printed.
-#[track_caller]
-fn exits(command: &mut Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
-    assert_eq!(output.status.code(), Some(status), "{command:?}\n{text}");
-    text
-}
-
 #[track_caller]
 fn assert_has(text: &str, expected: &[&str]) {
     for expected in expected {
-        assert!(text.contains(expected), "expected {expected:?} in:\n{text}");
+        gumbomon_testkit::assert_has(text, expected);
     }
 }
 
@@ -53,16 +40,6 @@ fn scratch(from: Option<PathBuf>) -> tempfile::TempDir {
         }
     }
     dir
-}
-
-/// What a test needs, or `None` after saying why it cannot run.
-fn needed<T>(found: anyhow::Result<T>) -> Option<T> {
-    let skip = |reason: &anyhow::Error| {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let line = format!("SKIPPED {test}: {reason:#}\n");
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
-    };
-    found.inspect_err(skip).ok()
 }
 
 /// The SDK, if this machine can also build C programs for it.

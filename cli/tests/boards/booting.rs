@@ -10,7 +10,7 @@ use std::{fs, thread};
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
-use crate::{assert_has, buildable, exits, flash, gumbomon, isolette, possible};
+use crate::{assert_has, buildable, exits, flash, gumbomon, isolette, needed};
 
 const U_BOOT: &str = "/usr/lib/u-boot/qemu_arm64/u-boot.bin";
 /// Only so that a failing test ends: it covers a cold build on a busy machine.
@@ -153,7 +153,7 @@ fn watch(port: &str) -> Command {
 
 #[test]
 fn the_card_image_boots_through_u_boot() {
-    let Some(mut qemu) = possible(u_boot()) else {
+    let Some(mut qemu) = needed(u_boot()) else {
         return;
     };
     let folder = tempfile::tempdir().unwrap();
@@ -177,7 +177,7 @@ fn u_boot_fetches_the_system_by_tftp() {
     // Debian's U-Boot asks only port 69, so each run takes a loopback address of its own.
     let [_, a, b, c] = std::process::id().to_be_bytes();
     let address = Ipv4Addr::new(127, a | 0x40, b, c);
-    let Some(mut qemu) = possible(u_boot().and_then(|qemu| {
+    let Some(mut qemu) = needed(u_boot().and_then(|qemu| {
         UdpSocket::bind((address, 69)).context("cannot listen on UDP port 69")?;
         Ok(qemu)
     })) else {
@@ -201,7 +201,7 @@ fn u_boot_fetches_the_system_by_tftp() {
 #[test]
 fn the_zcu102_runs_the_bytes_that_its_card_gets() {
     let Some(board) =
-        possible(buildable("zcu102").and_then(|board| board.qemu_machine().map(|_| board)))
+        needed(buildable("zcu102").and_then(|board| board.qemu_machine().map(|_| board)))
     else {
         return;
     };

@@ -9,12 +9,12 @@ use std::process::{Command, Stdio};
 use gumbomon_deploy::Board;
 use serialport::TTYPort;
 
-use crate::{assert_has, buildable, exits, flash, possible};
+use crate::{assert_has, buildable, exits, flash, needed};
 
 #[test]
 fn every_board_builds() {
     for board in Board::built_in() {
-        if possible(buildable(&board.name)).is_none() {
+        if needed(buildable(&board.name)).is_none() {
             continue;
         }
         let partition = tempfile::tempdir().unwrap();
@@ -101,7 +101,7 @@ fn a_device_is_written_only_with_consent() {
         "pass --yes",
     );
 
-    let Some(_) = possible(buildable("qemu")) else {
+    let Some(_) = needed(buildable("qemu")) else {
         return;
     };
     assert_has(

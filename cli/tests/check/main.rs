@@ -3,15 +3,8 @@
 /// Ends a test that cannot run without Z3.
 macro_rules! needs_z3 {
     () => {
-        if std::process::Command::new("z3")
-            .arg("--version")
-            .output()
-            .is_err()
-        {
-            use std::io::Write;
-            let test = std::thread::current();
-            let notice = format!("SKIPPED {}: z3 is not installed\n", test.name().unwrap());
-            return std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        if !gumbomon_testkit::installed("z3") {
+            return;
         }
     };
 }

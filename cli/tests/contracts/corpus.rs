@@ -2,8 +2,7 @@
 
 use std::fmt::Write as _;
 use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gumbomon_codegen::ident;
 use gumbomon_compiler::{compile, read};
@@ -13,17 +12,7 @@ use serde_json::{Value as Json, json};
 use crate::commands::{answers, gumbomon};
 use crate::compiled::{Subject, cells, compare};
 use crate::driver::verdict;
-
-fn corpus(test: &str) -> Option<PathBuf> {
-    let corpus = std::env::var_os("GUMBOMON_CORPUS").map(PathBuf::from);
-    if corpus.is_none() {
-        let _ = writeln!(
-            std::io::stderr(),
-            "SKIPPED {test}: GUMBOMON_CORPUS is not set"
-        );
-    }
-    corpus
-}
+use gumbomon_testkit::corpus;
 
 pub fn compiled(sources: Vec<Source>) -> Model {
     let compiled = compile(sources, &Default::default());
@@ -157,7 +146,7 @@ fn check_vectors(model: &Model, thread: &Thread, path: &Path) -> Vec<Vec<u32>> {
 
 #[test]
 fn evaluator_and_compiled_rust_give_hamrs_verdicts() {
-    let Some(corpus) = corpus("evaluator_and_compiled_rust_give_hamrs_verdicts") else {
+    let Some(corpus) = corpus() else {
         return;
     };
     let mut folders: Vec<_> = fs::read_dir(corpus)
@@ -222,7 +211,7 @@ fn ask(corpus: &Path, model: &str, thread: &str, question: &Json) -> Json {
 
 #[test]
 fn a_regulator_may_not_leave_its_failed_mode() {
-    let Some(corpus) = corpus("a_regulator_may_not_leave_its_failed_mode") else {
+    let Some(corpus) = corpus() else {
         return;
     };
     let (model, thread) = ("isolette-sysml", "thermostat_rt_mrm_mrm");
@@ -238,7 +227,7 @@ fn a_regulator_may_not_leave_its_failed_mode() {
 
 #[test]
 fn a_firewall_may_not_send_a_frame_that_it_did_not_receive() {
-    let Some(corpus) = corpus("a_firewall_may_not_send_a_frame_that_it_did_not_receive") else {
+    let Some(corpus) = corpus() else {
         return;
     };
     let (model, thread) = ("open-platform", "seL4_TxFirewall_TxFirewall");

@@ -18,12 +18,8 @@ const TELLING: [&str; 3] = ["multi-composition", "prod-cons", "structs-arrays-sy
 /// It compares a struct with a float.
 const ILL_TYPED: &str = "temp-control-sporadic";
 
-fn corpus(test: &str) -> Option<PathBuf> {
-    let corpus = std::env::var_os("GUMBOMON_CORPUS").map(PathBuf::from);
-    if corpus.is_none() {
-        skip(test, "GUMBOMON_CORPUS is not set");
-    }
-    corpus.map(|path| path.canonicalize().unwrap())
+fn corpus() -> Option<PathBuf> {
+    gumbomon_testkit::corpus().map(|path| path.canonicalize().unwrap())
 }
 
 fn make(corpus: &Path, name: &str, board: &str) -> PathBuf {
@@ -70,7 +66,7 @@ fn assert_all_is_judged(dir: &Path, board: &str) {
 
 #[test]
 fn every_model_makes_a_project_that_runs_in_the_simulator() {
-    let Some(corpus) = corpus("corpus::every_model") else {
+    let Some(corpus) = corpus() else {
         return;
     };
     let all = std::env::var_os("GUMBOMON_ALL_MODELS").is_some();
@@ -92,18 +88,16 @@ fn every_model_makes_a_project_that_runs_in_the_simulator() {
     }
     assert!(ran >= TELLING.len());
     if left > 0 {
-        let test = format!(
-            "corpus::every_model, running {left} of {} projects",
+        skip(format!(
+            "GUMBOMON_ALL_MODELS is not set, so {left} of {} models were made but not run",
             ran + left
-        );
-        skip(&test, "GUMBOMON_ALL_MODELS is not set");
+        ));
     }
 }
 
 #[test]
 fn the_firewall_runs_on_sel4() {
-    let test = "corpus::the_firewall_runs_on_sel4";
-    if let Some(corpus) = corpus(test).filter(|_| can_boot(test)) {
+    if let Some(corpus) = corpus().filter(|_| can_boot()) {
         assert_all_is_judged(&make(&corpus, "open-platform", "qemu"), "qemu");
     }
 }

@@ -57,7 +57,7 @@ fn forget_clones() {
 #[test]
 fn both_installations_work_with_the_checkout_deleted() {
     if !repository().join(".git").exists() {
-        return skip("install::both_installations", "this is not a Git work tree");
+        return skip("this is not a Git work tree");
     }
     let dir = scratch("install");
     let (checkout, target) = (dir.join(CHECKOUT), tmp().join("install"));
@@ -133,7 +133,7 @@ fn both_installations_work_with_the_checkout_deleted() {
         &mut command(&tool, &dir, &["new", "example", "--example", "isolette-dp"]),
         0,
     );
-    let boots = can_boot("install::both_installations, on seL4");
+    let boots = can_boot();
     let summary = run(
         &tool,
         &dir.join("example"),

@@ -9,17 +9,13 @@ mod tutorial;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use gumbomon_testkit::{assert_has, exits, repository, skip};
 use serde_json::Value as Json;
 
 const TOOL: &str = env!("CARGO_BIN_EXE_gumbomon");
-
-fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
 
 fn tmp() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR"))
@@ -43,36 +39,16 @@ fn command(program: impl AsRef<Path>, dir: &Path, args: &[&str]) -> Command {
     command
 }
 
-/// Checks a command's exit status, and returns all that it printed, standard error first.
-#[track_caller]
-fn exits(command: &mut Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
-    assert_eq!(output.status.code(), Some(status), "{command:?}\n{text}");
-    text
-}
-
 #[track_caller]
 fn gumbomon(dir: &Path, args: &[&str], status: i32) -> String {
     exits(&mut command(TOOL, dir, args), status)
 }
 
-#[track_caller]
-fn assert_has(text: &str, expected: &str) {
-    assert!(text.contains(expected), "expected {expected:?} in:\n{text}");
-}
-
-fn skip(test: &str, reason: &str) {
-    // libtest would capture `eprintln!`.
-    let notice = format!("SKIPPED {test}: {reason}\n");
-    std::io::stderr().write_all(notice.as_bytes()).unwrap();
-}
-
-fn can_boot(test: &str) -> bool {
+fn can_boot() -> bool {
     let doctor = command(TOOL, tmp(), &["doctor", "--quiet", "sel4"]).status();
     let ready = doctor.unwrap().success();
     if !ready {
-        skip(test, "`gumbomon doctor sel4` finds a tool missing");
+        skip("`gumbomon doctor sel4` finds a tool missing");
     }
     ready
 }

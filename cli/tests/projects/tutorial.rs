@@ -32,7 +32,7 @@ fn the_commands_do_what_the_page_says() {
             continue;
         }
         assert!(info.starts_with("console"), "a `{info}` block is untested");
-        if info.ends_with("needs=sel4") && !can_boot("tutorial, on seL4") {
+        if info.ends_with("needs=sel4") && !can_boot() {
             continue;
         }
         let body = format!("\n{body}");

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use crate::runs::{Run, boards, everywhere, exits, gumbomon, run, shared_target};
+use crate::runs::{Run, boards, everywhere, gumbomon, outputs, run, shared_target};
 
 /// Copies the fixture to where it can be built, spelling out the wide thread's clauses.
 fn copy(to: &Path, edit: impl Fn(String) -> String) {
@@ -197,7 +197,7 @@ fn a_system_that_cannot_work_is_refused_with_its_cause() {
     ] {
         let dir = tempfile::tempdir().unwrap();
         copy(dir.path(), |text| text.replace(from, to));
-        let (_, error) = exits(
+        let (_, error) = outputs(
             gumbomon().arg("build").arg(dir.path()).args([
                 "--board",
                 "sim",

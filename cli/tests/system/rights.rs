@@ -8,7 +8,7 @@ use gumbomon_project::Project;
 use gumbomon_project::generate::system_xml;
 use gumbomon_project::plan::{Memory, Plan};
 
-use crate::runs::{example, exits, gumbomon, model, repository};
+use crate::runs::{example, gumbomon, model, outputs, repository};
 
 fn generated(name: &str) -> String {
     let (project, model) = (
@@ -25,7 +25,7 @@ fn the_committed_generated_files_are_current() {
     let path = repository().join("system.xml");
     if std::env::var_os("GUMBOMON_BLESS").is_some() {
         fs::write(&path, generated("isolette-dp")).unwrap();
-        exits(gumbomon().arg("gen").arg(example("isolette-dp")), 0);
+        outputs(gumbomon().arg("gen").arg(example("isolette-dp")), 0);
     }
     assert_eq!(
         fs::read_to_string(path).unwrap(),
@@ -45,7 +45,7 @@ fn the_committed_generated_files_are_current() {
         fs::create_dir_all(dir.path().join(file).parent().unwrap()).unwrap();
         let text = match file.contains("/generated/") {
             true => {
-                exits(
+                outputs(
                     std::process::Command::new("git")
                         .current_dir(repository())
                         .args(["show", &format!(":{file}")]),
@@ -57,7 +57,7 @@ fn the_committed_generated_files_are_current() {
         };
         fs::write(dir.path().join(file), text).unwrap();
     }
-    exits(
+    outputs(
         gumbomon()
             .arg("gen")
             .arg(dir.path().join("examples/isolette-dp"))

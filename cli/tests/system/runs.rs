@@ -1,16 +1,12 @@
 //! Runs the tool on a project, and reads what it says.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gumbomon_deploy::Sdk;
 use gumbomon_model::Model;
+pub use gumbomon_testkit::{outputs, repository, skip};
 use serde_json::Value as Json;
-
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
 
 pub fn example(name: &str) -> PathBuf {
     repository().join("examples").join(name)
@@ -26,22 +22,12 @@ pub fn gumbomon() -> Command {
     command
 }
 
-pub fn skip(reason: &str) {
-    let thread = std::thread::current();
-    writeln!(
-        std::io::stderr(),
-        "SKIPPED {}: {reason}",
-        thread.name().unwrap()
-    )
-    .unwrap();
-}
-
 /// Whether seL4 can be booted with this kernel. If not, says that the test is skipped.
 pub fn boots(kernel: &str) -> bool {
     let found = Sdk::locate().and_then(|sdk| sdk.board_dir("qemu_virt_aarch64", kernel));
     found
         .inspect_err(|_| {
-            skip(&format!(
+            skip(format!(
                 "not run on seL4: no Microkit SDK with a {kernel} kernel for QEMU"
             ))
         })
@@ -57,10 +43,10 @@ pub fn boards() -> Vec<&'static str> {
 }
 
 pub fn corpus(name: &str) -> Option<String> {
-    let corpus = std::env::var("GUMBOMON_CORPUS")
-        .inspect_err(|_| skip("GUMBOMON_CORPUS is not set"))
-        .ok()?;
-    Some(format!("{corpus}/{name}/model"))
+    Some(format!(
+        "{}/{name}/model",
+        gumbomon_testkit::corpus()?.display()
+    ))
 }
 
 pub fn model(project: &Path) -> Model {
@@ -68,21 +54,6 @@ pub fn model(project: &Path) -> Model {
     gumbomon_compiler::compile(sources, &Default::default())
         .model
         .unwrap()
-}
-
-/// Checks a command's exit status, and gives its standard output and standard error.
-#[track_caller]
-pub fn exits(command: &mut Command, status: i32) -> (String, String) {
-    let output = command.output().unwrap();
-    let [out, error] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let tail = &out[out.floor_char_boundary(out.len().saturating_sub(8000))..];
-    assert_eq!(
-        output.status.code(),
-        Some(status),
-        "{command:?}\n{error}\n{tail}"
-    );
-    (out, error)
 }
 
 pub struct Run {
@@ -93,7 +64,7 @@ pub struct Run {
 
 #[track_caller]
 pub fn run(project: &Path, board: &str, arguments: &[&str], status: i32) -> Run {
-    let (out, _) = exits(
+    let (out, _) = outputs(
         gumbomon()
             .arg("run")
             .arg(project)

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::runs::{boards, boots, corpus, everywhere, example, exits, gumbomon, run, skip};
+use crate::runs::{boards, boots, corpus, everywhere, example, gumbomon, outputs, run};
 
 const THERMOSTAT: &str = "thermostat_thermostat";
 const OPERATOR: &str = "operator_interface_operator_interface";
@@ -111,7 +111,7 @@ fn hamrs_models_watch_our_components() {
 #[test]
 fn the_demo_says_what_broke_where_and_who_is_to_blame() {
     for board in boards() {
-        let (out, error) = exits(
+        let (out, error) = outputs(
             gumbomon().arg("run").arg(example("isolette-dp")).args([
                 "--board",
                 board,
@@ -149,7 +149,7 @@ fn a_fault_that_is_not_expected_or_not_found_fails_the_run() {
 fn the_debug_kernels_text_is_shown_and_harms_no_frame() {
     if boots("debug") {
         let arguments = ["--board", "qemu", "--scenario", "demo", "--debug-kernel"];
-        let (out, error) = exits(
+        let (out, error) = outputs(
             gumbomon()
                 .arg("run")
                 .arg(example("isolette-dp"))
@@ -163,12 +163,8 @@ fn the_debug_kernels_text_is_shown_and_harms_no_frame() {
 
 #[test]
 fn stock_defmt_print_reads_the_uart() {
-    if Command::new("defmt-print")
-        .arg("--version")
-        .output()
-        .is_err()
-    {
-        return skip("defmt-print is not installed");
+    if !gumbomon_testkit::installed("defmt-print") {
+        return;
     }
     for board in boards() {
         let dir = tempfile::tempdir().unwrap();
@@ -187,7 +183,7 @@ fn stock_defmt_print_reads_the_uart() {
         } else {
             "gumbomon_monitor.elf"
         });
-        let (out, _) = exits(
+        let (out, _) = outputs(
             Command::new("defmt-print")
                 .arg("-e")
                 .arg(elf)

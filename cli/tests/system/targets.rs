@@ -6,7 +6,7 @@ use std::process::Command;
 
 use gumbomon_deploy::toolchain::RUST_TARGET;
 
-use crate::runs::{example, exits, gumbomon, shared_target};
+use crate::runs::{example, gumbomon, outputs, shared_target};
 
 fn cargo(dir: &Path, subcommand: &str) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
@@ -19,7 +19,7 @@ fn cargo(dir: &Path, subcommand: &str) -> Command {
 }
 
 fn generate(name: &str) -> std::path::PathBuf {
-    exits(gumbomon().arg("gen").arg(example(name)), 0);
+    outputs(gumbomon().arg("gen").arg(example(name)), 0);
     example(name)
 }
 
@@ -27,17 +27,17 @@ fn generate(name: &str) -> std::path::PathBuf {
 fn the_examples_pass_their_contract_tests_and_lints() {
     for name in ["isolette-dp", "isolette-edp", "isolette"] {
         let project = generate(name);
-        let (out, _) = exits(&mut cargo(&project, "test"), 0);
+        let (out, _) = outputs(&mut cargo(&project, "test"), 0);
         assert_eq!(
             out.contains("the_contract_finds_the_seeded_bug ... ok"),
             name != "isolette",
             "{out}"
         );
-        exits(
+        outputs(
             cargo(&project, "clippy").args(["--all-targets", "--", "-D", "warnings"]),
             0,
         );
-        exits(cargo(&project, "fmt").arg("--check"), 0);
+        outputs(cargo(&project, "fmt").arg("--check"), 0);
     }
 }
 
@@ -52,7 +52,7 @@ fn every_protection_domain_cross_compiles_and_the_monitor_cannot_panic() {
         .concat()
         + "--entry=init\n-Tdefmt.x";
     let pds = generate("isolette").join("generated/pds");
-    exits(
+    outputs(
         cargo(&pds, "build")
             .args([
                 "--release",
@@ -103,8 +103,8 @@ extern "C" fn _start(ring: *mut u32, number: u64) {
 "#;
     fs::write(dir.join("src/main.rs"), main).unwrap();
     let arguments = ["--release", "--target", RUST_TARGET];
-    exits(cargo(&dir, "build").args(arguments), 0);
-    let (_, error) = exits(
+    outputs(cargo(&dir, "build").args(arguments), 0);
+    let (_, error) = outputs(
         cargo(&dir, "build")
             .args(arguments)
             .args(["--features", "index"]),

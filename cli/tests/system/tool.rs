@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::runs::{boards, example, exits, gumbomon};
+use crate::runs::{boards, example, gumbomon, outputs};
 
 /// The living processes that descend from this one.
 fn descendants(process: u32) -> Vec<u32> {
@@ -57,7 +57,7 @@ fn nothing_outlives_a_killed_tool() {
 #[test]
 fn a_build_that_names_no_fault_has_none_in_it() {
     let contains = |scenario: &str| {
-        let (dir, _) = exits(
+        let (dir, _) = outputs(
             gumbomon().arg("build").arg(example("isolette-dp")).args([
                 "--board",
                 "sim",
@@ -85,7 +85,7 @@ fn a_missing_sdk_is_one_error_with_its_cure() {
         .arg("run")
         .arg(example("isolette-dp"))
         .args(["--board", "qemu"]);
-    let (_, error) = exits(&mut command, 2);
+    let (_, error) = outputs(&mut command, 2);
     assert!(
         error.contains("gumbomon sdk install") && error.matches("error").count() == 1,
         "{error}"
@@ -99,7 +99,7 @@ fn a_proof_removes_a_check_until_an_edit_or_the_lack_of_a_solver_brings_it_back(
     }
     let project = crate::runs::shared_target().with_file_name("elided");
     fs::remove_dir_all(&project).ok();
-    exits(
+    outputs(
         gumbomon()
             .arg("new")
             .arg(&project)
@@ -112,7 +112,7 @@ fn a_proof_removes_a_check_until_an_edit_or_the_lack_of_a_solver_brings_it_back(
         fs::write(project.join(file), text.replacen(from, to, 1)).unwrap();
     };
     let run = |command: &mut std::process::Command, status| {
-        exits(
+        outputs(
             command
                 .arg("run")
                 .arg(&project)

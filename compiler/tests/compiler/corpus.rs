@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use gumbomon_compiler::{Options, Severity, read};
@@ -15,16 +14,6 @@ const ILL_TYPED: &str = "temp-control-sporadic";
 
 pub fn folder() -> Option<PathBuf> {
     std::env::var_os("GUMBOMON_CORPUS").map(PathBuf::from)
-}
-
-fn folder_for(test: &str) -> Option<PathBuf> {
-    if folder().is_none() {
-        let _ = writeln!(
-            std::io::stderr(),
-            "SKIPPED {test}: GUMBOMON_CORPUS is not set"
-        );
-    }
-    folder()
 }
 
 fn sources(corpus: &Path, name: &str) -> Vec<Source> {
@@ -49,7 +38,7 @@ fn compile(sources: Vec<Source>) -> Model {
 
 #[test]
 fn models_compile_with_or_without_a_copy_of_the_libraries() {
-    let Some(corpus) = folder_for("corpus::models_compile") else {
+    let Some(corpus) = gumbomon_testkit::corpus() else {
         return;
     };
     let library = read(&[corpus.join("_lib")]).unwrap();
@@ -78,7 +67,7 @@ fn models_compile_with_or_without_a_copy_of_the_libraries() {
 
 #[test]
 fn the_ill_typed_model_fails_at_its_line_and_compiles_once_corrected() {
-    let Some(corpus) = folder_for("corpus::the_ill_typed_model") else {
+    let Some(corpus) = gumbomon_testkit::corpus() else {
         return;
     };
     let mut sources = sources(&corpus, ILL_TYPED);
@@ -114,7 +103,7 @@ fn the_ill_typed_model_fails_at_its_line_and_compiles_once_corrected() {
 
 #[test]
 fn the_two_isolettes_agree() {
-    let Some(corpus) = folder_for("corpus::the_two_isolettes_agree") else {
+    let Some(corpus) = gumbomon_testkit::corpus() else {
         return;
     };
     let [sysml, aadl] = ["isolette-sysml", "isolette-aadl"].map(|name| {

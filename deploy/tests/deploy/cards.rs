@@ -1,7 +1,6 @@
 //! Cards are made and read by dosfstools and mtools, which share no code with us.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,10 +16,8 @@ const MIB: usize = 1 << 20;
 
 macro_rules! require {
     ($($tool:literal),*) => {$(
-        if Command::new($tool).arg("--help").output().is_err() {
-            let test = std::thread::current().name().unwrap_or_default().to_owned();
-            let line = format!("SKIPPED {test}: {} is not installed\n", $tool);
-            return std::io::stderr().write_all(line.as_bytes()).unwrap();
+        if !gumbomon_testkit::installed($tool) {
+            return;
         }
     )*};
 }

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 use gumbomon_model::random::{self, Rng};
 use gumbomon_model::{Source, Value, Variable};
 
-use crate::agreement::{assignment, skip};
+use crate::agreement::assignment;
 use crate::encode::any_dispatch;
 use crate::smt::Terms;
 use crate::sym::Sym;
@@ -70,10 +70,7 @@ fn the_reader_agrees_with_the_compiler() {
     use oracles::Sample::{Mode, Point};
     use oracles::t::{Inputs, State};
     if !cfg!(debug_assertions) {
-        return skip(
-            "the_reader_agrees_with_the_compiler",
-            "overflow checks are off",
-        );
+        return gumbomon_testkit::skip("overflow checks are off");
     }
     let text = include_str!("../../tests/samples/model.sysml").into();
     let compiled = gumbomon_compiler::compile(

@@ -6,15 +6,8 @@ use gumbomon_model::Source;
 use gumbomon_verifier::Obligation::*;
 use gumbomon_verifier::{Outcome, Status};
 
-use crate::{check, compiled, skip, summary};
-
-fn corpus() -> Option<PathBuf> {
-    let corpus = std::env::var_os("GUMBOMON_CORPUS").map(PathBuf::from);
-    if corpus.is_none() {
-        skip("GUMBOMON_CORPUS is not set");
-    }
-    corpus
-}
+use crate::{check, compiled, summary};
+use gumbomon_testkit::corpus;
 
 fn sources(folder: PathBuf) -> Vec<Source> {
     gumbomon_compiler::read(&[folder.join("model")]).unwrap()

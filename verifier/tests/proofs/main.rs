@@ -3,12 +3,8 @@
 /// Ends a test that cannot run without Z3.
 macro_rules! needs_z3 {
     () => {
-        if std::process::Command::new("z3")
-            .arg("--version")
-            .output()
-            .is_err()
-        {
-            return crate::skip("z3 is not installed");
+        if !gumbomon_testkit::installed("z3") {
+            return;
         }
     };
 }
@@ -19,17 +15,9 @@ mod corpus;
 mod removal;
 mod solvers;
 
-use std::io::Write;
-
 use gumbomon_compiler::{Options, compile};
 use gumbomon_model::{Model, Source};
 use gumbomon_verifier::{Implementations, Obligation, Outcome, Settings};
-
-fn skip(reason: &str) {
-    let test = std::thread::current();
-    let notice = format!("SKIPPED {}: {reason}\n", test.name().unwrap());
-    std::io::stderr().write_all(notice.as_bytes()).unwrap();
-}
 
 fn compiled(sources: Vec<Source>) -> Model {
     let compiled = compile(sources, &Options::default());
