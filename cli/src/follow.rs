@@ -72,12 +72,8 @@ impl Options {
     }
 }
 
-pub fn follow(source: Source, builds: Builds, options: &Options) -> anyhow::Result<Exit> {
-    follow_project(source, builds, None, options)
-}
-
 /// With the project, a recording also names the faults that its scenario injects.
-pub fn follow_project(
+pub fn follow(
     source: Source,
     builds: Builds,
     project: Option<&gumbomon_project::Project>,

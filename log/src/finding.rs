@@ -224,6 +224,9 @@ impl Finding {
         }
         finding.detail = match key.kind {
             Missed => Some("the thread was due, and no dispatch came".into()),
+            Overrun if subject == Subject::System => {
+                Some("the threads' turns together outlasted the frame".into())
+            }
             Overrun => Some("the thread spent its budget without finishing".into()),
             InvalidOutputs => {
                 Some("the thread sent an invalid value, which was not delivered".into())

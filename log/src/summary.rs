@@ -201,7 +201,9 @@ impl Summary {
             ),
             (unchecked as u64, "clauses are unchecked"),
         ];
+        let idle = self.heartbeats != 0 && !self.silent && self.totals().judged == 0;
         let stated = [
+            (idle, "no dispatch was judged"),
             (self.silent, "the monitor fell silent"),
             (
                 self.unknown_build,

@@ -47,6 +47,11 @@ pub fn verdict(manifest: Option<&Manifest>, summary: &Summary) -> (&'static str,
         Verdict::Findings if summary.unexpected == 0 => {
             ("failed", "not every injected fault was found".into())
         }
+        Verdict::Findings if manifest.is_some_and(|manifest| !manifest.expected.is_empty()) => (
+            "violated",
+            counted(summary.unexpected, "finding", "findings")
+                + " that the scenario does not inject",
+        ),
         Verdict::Findings => (
             "violated",
             counted(summary.unexpected, "finding", "findings"),

@@ -12,12 +12,13 @@ use gumbomon_deploy::flash::console::NetworkBoot;
 use gumbomon_deploy::flash::tftp::Server;
 use gumbomon_deploy::flash::{BootFiles, Card};
 use gumbomon_deploy::{Board, uboot};
-use gumbomon_log::{Builds, Manifest};
+use gumbomon_log::Builds;
+use gumbomon_project::Project;
 use gumbomon_project::build::{IMAGE, Target};
 
 use super::build;
 use crate::exit::Exit;
-use crate::follow::{self, Source};
+use crate::follow::{self, Port, Source};
 
 const CARD_ROUTES: [&str; 3] = ["image", "device", "dir"];
 
@@ -61,7 +62,7 @@ pub struct Args {
 struct System {
     board: Box<Board>,
     image: Vec<u8>,
-    manifest: Manifest,
+    builds: Builds,
 }
 
 impl System {
@@ -79,7 +80,7 @@ impl System {
         Ok(Self {
             board,
             image,
-            manifest: build.manifest,
+            builds: Builds::only(build.manifest).in_folder(&build.dir),
         })
     }
 }
@@ -110,11 +111,12 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn boot_over_network(args: &Args, address: SocketAddrV4) -> Result<Exit> {
+    args.output.check()?;
     let server = Server::bind(address)?;
     let System {
         board,
         image,
-        manifest,
+        builds,
     } = System::build(&args.build)?;
     let commands = NetworkBoot::new(&board, server.address(), args.board_ip);
     let system = uboot::system(&board, &image)?;
@@ -122,13 +124,10 @@ fn boot_over_network(args: &Args, address: SocketAddrV4) -> Result<Exit> {
         network::dictate(&commands)?;
         return Err(network::serve(&server, &system));
     };
-    let mut port = network::open(port, board.uart.baud)?;
+    let mut port = Port::open(port.as_ref(), board.uart.baud)?;
     std::thread::spawn(move || anstream::eprintln!("{:#}", network::serve(&server, &system)));
-    network::boot(&commands, &mut *port)?;
+    network::boot(&commands, port.line())?;
     // The port stays open: closing it would lose the system's first words.
-    follow::follow(
-        Source::Board(Box::new(port)),
-        Builds::only(manifest),
-        &args.output,
-    )
+    let project = Project::load(&args.build.project)?;
+    follow::follow(Source::Serial(port), builds, Some(&project), &args.output)
 }

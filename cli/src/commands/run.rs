@@ -31,7 +31,7 @@ pub fn run(mut args: Args) -> anyhow::Result<Exit> {
     args.build.trace |= args.output.record.is_some() && !args.no_trace;
     let build = args.build.build(args.witness.is_some())?;
     let (mut machine, uart) = Machine::start(&build)?;
-    let exit = follow::follow_project(
+    let exit = follow::follow(
         Source::Machine(Box::new(uart)),
         Builds::only(build.manifest.clone()).in_folder(&build.dir),
         Some(&Project::load(&args.build.project)?),

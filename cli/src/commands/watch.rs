@@ -80,5 +80,5 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     let source = open(&args.source, || {
         args.baud.or_else(|| builds.baud()).unwrap_or(USUAL_BAUD)
     })?;
-    follow::follow_project(source, builds, project.as_ref(), &args.output)
+    follow::follow(source, builds, project.as_ref(), &args.output)
 }

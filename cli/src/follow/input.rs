@@ -55,6 +55,10 @@ impl Port {
         })
     }
 
+    pub fn line(&mut self) -> &mut dyn serialport::SerialPort {
+        &mut *self.line
+    }
+
     /// A pseudo-terminal never comes back: its name goes to some other terminal.
     fn can_return(&self) -> bool {
         !self.path.starts_with("/dev/pts") && !self.path.to_string_lossy().starts_with("/dev/ttys")

@@ -159,10 +159,7 @@ impl Drop for Browser {
 #[test]
 fn from_a_requirement_to_its_violation() {
     let Some(mut browser) = Browser::start() else {
-        return skip(
-            "from_a_requirement_to_its_violation",
-            "chromium is not installed",
-        );
+        return skip("chromium is not installed");
     };
     let dir = crate::outputs::hostile_recording();
     run(gumbomon()

@@ -10,12 +10,12 @@ mod replay;
 mod watch;
 
 use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gumbomon_log::Manifest;
 use gumbomon_log::recording::{Entry, Reader};
+use gumbomon_testkit::skip;
 use serde_json::Value as Json;
 
 /// The Simple Isolette's demo on seL4 under QEMU, in version 1 of the format. Every later version
@@ -120,9 +120,4 @@ fn folder_with(manifest: &Manifest) -> tempfile::TempDir {
     )
     .unwrap();
     dir
-}
-
-fn skip(test: &str, reason: &str) {
-    let mut stderr = std::io::stderr();
-    writeln!(stderr, "SKIPPED {test}: {reason}").unwrap();
 }

@@ -331,7 +331,7 @@ fn a_line_is_not_drawn_across_a_gap() {
 #[test]
 fn the_page_gives_each_proof_status() {
     if Command::new("z3").arg("--version").output().is_err() {
-        return skip("the_page_gives_each_proof_status", "z3 is not installed");
+        return skip("z3 is not installed");
     }
     let dir = tempfile::tempdir().unwrap();
     run(gumbomon()

@@ -231,9 +231,6 @@ fn its_contracts_and_its_defmt_table_can_be_taken_out() {
             String::from_utf8_lossy(&output.stdout)
                 .contains("thermostat_thermostat dispatch 14: guarantee REQ_THERM_2")
         ),
-        Err(_) => skip(
-            "its_contracts_and_its_defmt_table_can_be_taken_out (in part)",
-            "defmt-print is not on the PATH",
-        ),
+        Err(_) => skip("defmt-print is not on the PATH"),
     }
 }

@@ -88,10 +88,9 @@ fn replays_every_scenario(name: &str) {
         {
             // The link had no room for the whole trace.
             assert_ne!(judged.status, 0, "{scenario}");
-            skip(
-                &format!("{name}, {scenario}, with --model"),
-                "the trace has gaps",
-            );
+            skip(format!(
+                "{scenario} was not judged again with --model: its trace has gaps"
+            ));
             continue;
         }
         let keys = std::collections::BTreeSet::from_iter(found.keys().chain(again.keys()));

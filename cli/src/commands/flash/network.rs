@@ -4,11 +4,11 @@ use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use anstream::eprintln;
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use gumbomon_deploy::flash::console::{NetworkBoot, READ_TIMEOUT};
 use gumbomon_deploy::flash::tftp::{self, Event, Server};
 use gumbomon_deploy::uboot::SYSTEM_FILE;
-use serialport::{ErrorKind, SerialPort};
+use serialport::SerialPort;
 
 /// Reads `ADDRESS` or `ADDRESS:PORT`.
 pub fn address(text: &str) -> Result<SocketAddrV4, &'static str> {
@@ -32,21 +32,6 @@ pub fn serve(server: &Server, system: &[u8]) -> anyhow::Error {
     anyhow::Error::new(error).context("the TFTP server stopped")
 }
 
-pub fn open(name: &str, baud: u32) -> Result<Box<dyn SerialPort>> {
-    serialport::new(name, baud)
-        .timeout(READ_TIMEOUT)
-        .open()
-        .map_err(|error| {
-            let cure = match error.kind() {
-                ErrorKind::Io(std::io::ErrorKind::PermissionDenied) => {
-                    ". Join the port's group, usually dialout, and log in again"
-                }
-                _ => "",
-            };
-            anyhow!("cannot open the serial port {name}: {error}{cure}")
-        })
-}
-
 /// Lists the commands for the user to type.
 pub fn dictate(commands: &NetworkBoot) -> Result<()> {
     eprintln!("Type these at U-Boot's prompt. Ctrl-C stops the server.");
@@ -62,6 +47,7 @@ pub fn boot(commands: &NetworkBoot, port: &mut dyn SerialPort) -> Result<()> {
         "Waiting for U-Boot on {}: reset the board",
         port.name().unwrap_or_default()
     );
+    port.set_timeout(READ_TIMEOUT)?;
     let style = anstyle::Style::new().dimmed();
     commands.type_into(port, &mut |line| eprintln!("{style}{line}{style:#}"))
 }
