@@ -70,11 +70,14 @@ pub fn models(lab: &Lab, figures: &mut Figures) -> Result<()> {
                 )
             })?,
         );
-        add("check", time(&mut tool("check model --no-cache"), CLEAN)?);
-        time(&mut tool("check model"), CLEAN)?;
+        add(
+            "check",
+            time(&mut tool("check model --no-cache"), FINDINGS)?,
+        );
+        time(&mut tool("check model"), FINDINGS)?;
         add(
             "check_cached",
-            least(|| time(&mut tool("check model"), CLEAN))?,
+            least(|| time(&mut tool("check model"), FINDINGS))?,
         );
 
         let lines = scratch.path().join("lines");

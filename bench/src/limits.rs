@@ -19,9 +19,19 @@ const FRAMES: usize = CLEAN_FRAMES + 100;
 /// The frames that a ring holds.
 pub const RING_FRAMES: usize = 16;
 
-/// The dearest wake-up of a scenario, folded or not, and the instructions that the budget allows.
-fn dearest(lab: &Lab, project: &Path, scenario: &str) -> Result<(f64, f64)> {
-    let (mut most, mut allowed) = (0, 0);
+/// The monitor's dearest wake-up.
+#[derive(Default)]
+struct Dearest {
+    cost: u64,
+    /// The instructions that its budget allows.
+    allowed: usize,
+    /// Those that it sent to the log.
+    cells: usize,
+}
+
+/// Runs a scenario with and without folding.
+fn dearest(lab: &Lab, project: &Path, scenario: &str) -> Result<Dearest> {
+    let mut dearest = Dearest::default();
     for folding in [&[][..], &["--no-fold"]] {
         let build = lab.build(
             project,
@@ -30,45 +40,71 @@ fn dearest(lab: &Lab, project: &Path, scenario: &str) -> Result<(f64, f64)> {
             &[&["--scenario", scenario], folding].concat(),
         )?;
         let rig = Rig::new(lab, &build)?;
-        allowed = INSTRUCTIONS_PER_US * rig.attribute(MONITOR, "budget")?;
+        let allowed = INSTRUCTIONS_PER_US * rig.attribute(MONITOR, "budget")?;
         let readings = rig.with_unlimited_monitor()?.run()?;
         ensure!(
             readings.log.whole(&build)?.findings != 0,
             "`{scenario}` broke no contract"
         );
-        most = judging(lab, &build, &readings.costs)?
-            .into_iter()
-            .fold(most, u64::max);
+        for (frame, cost) in (0..).zip(judging(lab, &build, &readings.costs)?) {
+            if cost > dearest.cost {
+                let cells = readings
+                    .log
+                    .of_frame(frame)
+                    .map(|sent| sent.cells.len())
+                    .sum();
+                dearest = Dearest {
+                    cost,
+                    allowed,
+                    cells,
+                };
+            }
+        }
     }
-    Ok((most as f64, allowed as f64))
+    Ok(dearest)
 }
 
 pub fn worst(lab: &Lab, figures: &mut Figures) -> Result<()> {
     let full = isolette::full(lab)?;
-    let wide = System::star([stage("stage", 1, 256)]);
-    for (name, project, scenario) in [
-        ("isolette", full.clone(), "corrupt"),
+    let wide = System::star([stage("stage", 1, 0..256)]);
+    for (name, project, scenario, frames) in [
+        ("isolette", &full, "corrupt", 1),
+        ("full_rings", &full, "backlog", RING_FRAMES),
         (
             "threads",
-            lab.project("threads16", &System::of_size(16).sources())?,
+            &lab.project("threads16", &System::of_size(16).sources())?,
             "beating",
+            1,
         ),
-        ("clauses", lab.project("wide", &wide.sources())?, "beating"),
+        (
+            "clauses",
+            &lab.project("wide", &wide.sources())?,
+            "beating",
+            1,
+        ),
         (
             "packets",
-            lab.project("packets", &System::packets().sources())?,
+            &lab.project("packets", &System::packets().sources())?,
             "beating",
+            1,
         ),
     ] {
-        let (most, allowed) = dearest(lab, &project, scenario)?;
+        let Dearest {
+            cost,
+            allowed,
+            cells,
+        } = dearest(lab, project, scenario)?;
         figures
-            .add(format!("worst.{name}"), most, AARCH64)
-            .at_most(allowed);
+            .add(format!("worst.{name}"), cost as f64, AARCH64)
+            .at_most((frames * allowed) as f64);
+        if name == "packets" {
+            figures.add(
+                "worst.packets.per_logged_cell",
+                cost as f64 / cells as f64,
+                AARCH64,
+            );
+        }
     }
-    let (most, allowed) = dearest(lab, &full, "backlog")?;
-    figures
-        .add("worst.full_rings", most, AARCH64)
-        .at_most(RING_FRAMES as f64 * allowed);
     Ok(())
 }
 
@@ -79,7 +115,7 @@ pub fn reaction(lab: &Lab, figures: &mut Figures) -> Result<()> {
     let cell =
         |region: &str, cell: usize| format!("gumbomon_component::region(\"{region}\")[{cell}]");
     let order = "core::sync::atomic::Ordering::Relaxed";
-    let mut offender = stage("offender", 1, 6);
+    let mut offender = stage("offender", 1, 0..6);
     offender.compute = format!(
         "let outputs = {{ {} }}; let cells = [&{}, &{}];
          if outputs.y.level < 0 {{ let now = {now}; cells.map(|cell| cell.store(now, {order})); }} outputs",
@@ -146,10 +182,10 @@ pub fn reaction(lab: &Lab, figures: &mut Figures) -> Result<()> {
 }
 
 /// Runs the shortest frame that `build` accepts, on the system's own clock: with the budget that it
-/// derives, and with the least that it allows.
+/// derives, and with one that lets the frame be as short as any can.
 pub fn rate(lab: &Lab, figures: &mut Figures) -> Result<()> {
     const FRAMES: usize = 5000;
-    const LEAST_BUDGET_US: usize = 200;
+    const LEAST_FRAME_US: usize = 1000;
     let mut system = System::of_size(4);
     let roomy = lab.build(
         &lab.project("threads4", &system.sources())?,
@@ -159,7 +195,7 @@ pub fn rate(lab: &Lab, figures: &mut Figures) -> Result<()> {
     )?;
     let derived = Rig::new(lab, &roomy)?.attribute(MONITOR, "budget")?;
     replace(&mut system.threads[0].compute, "frame: *tick", "frame: 0")?;
-    for (name, budget) in [("derived", derived), ("least", LEAST_BUDGET_US)] {
+    for (name, budget) in [("derived", derived), ("given", LEAST_FRAME_US / 4)] {
         // The monitor may have a quarter of the frame.
         system.frame_us = 4 * budget as u64;
         let mut sources = system.sources();
@@ -178,7 +214,8 @@ pub fn rate(lab: &Lab, figures: &mut Figures) -> Result<()> {
         )?;
         let log = boot(&build.dir, &build, |log| log.totals.is_some())?;
         log.clean(&build)?;
-        let rate = (1000 * FRAMES * system.threads.len()) as f64 / log.time_ms as f64;
+        let rate = (1000 * FRAMES * system.threads.len()) as f64
+            / log.sent.last().context("the log is empty")?.time_ms as f64;
         figures.add(format!("rate.{name}_budget"), rate, "dispatches a second");
     }
     Ok(())

@@ -103,7 +103,7 @@ pub fn calls(lab: &Lab, figures: &mut Figures) -> Result<()> {
         );
         Thread {
             contract,
-            ..stage(&format!("caller{clauses}"), period, 0)
+            ..stage(&format!("caller{clauses}"), period, 0..0)
         }
     };
     let costs = marginal(
@@ -122,7 +122,7 @@ pub fn clauses(lab: &Lab, figures: &mut Figures) -> Result<()> {
     let threads = counts
         .iter()
         .zip(PERIODS)
-        .map(|(count, period)| stage(&format!("stage{count}"), period, *count));
+        .map(|(count, period)| stage(&format!("stage{count}"), period, 0..*count));
     for (count, cost) in counts
         .iter()
         .zip(marginal(lab, "clauses", threads.collect())?)

@@ -1,6 +1,7 @@
 //! Writes projects that stretch one thing at a time.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use crate::lab::{NO_HEARTBEATS, NO_PROOFS, Sources};
 
@@ -44,8 +45,8 @@ pub fn source() -> Thread {
     }
 }
 
-/// Passes a sample on, under this many different guarantees.
-pub fn stage(name: &str, period: u64, clauses: usize) -> Thread {
+/// Passes a sample on, under a different guarantee for each of these numbers.
+pub fn stage(name: &str, period: u64, clauses: Range<usize>) -> Thread {
     let clause = |index| match index % 2 {
         0 => format!("guarantee g{index}: y.level >= x.level - {index} and y.level >= -{index};\n"),
         _ => format!("guarantee g{index}: x.level < {index} + 200 implies y.level > -{index};\n"),
@@ -54,7 +55,7 @@ pub fn stage(name: &str, period: u64, clauses: usize) -> Thread {
         name: name.into(),
         period,
         ports: port("x", "in", "Sample") + &port("y", "out", "Sample"),
-        contract: format!("compute\n{}", String::from_iter((0..clauses).map(clause))),
+        contract: format!("compute\n{}", String::from_iter(clauses.map(clause))),
         compute: "let mut y = inputs.x; if crate::is_wrong(y.frame) { y.level = -2_000_000_000; } Outputs { y }".into(),
     }
 }
@@ -76,7 +77,10 @@ impl System {
 
     /// This many threads, the source among them.
     pub fn of_size(threads: usize) -> Self {
-        System::star((1..threads).map(|index| stage(&format!("stage{index}"), 1, 6)))
+        System::star(
+            (1..threads)
+                .map(|index| stage(&format!("stage{index}"), 1, 6 * index..6 * (index + 1))),
+        )
     }
 
     /// A packet goes from one thread to another in frames 1, 4, 7 and so on. In the frame after

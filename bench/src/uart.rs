@@ -11,6 +11,7 @@ use crate::lab::Build;
 pub struct Sent {
     pub record: Record<Vec<u64>>,
     pub cells: Vec<u32>,
+    pub time_ms: u64,
     /// On the wire, with the zero at each end.
     pub bytes: usize,
 }
@@ -19,8 +20,6 @@ pub struct Sent {
 pub struct Log {
     pub sent: Vec<Sent>,
     pub text: String,
-    /// When the last frame was sent.
-    pub time_ms: u64,
     /// Those of the run, once it is over.
     pub totals: Option<Totals>,
 }
@@ -59,7 +58,6 @@ impl Log {
         while !rest.is_empty() {
             (*cells.push_mut(0), rest) = postcard::take_from_bytes(rest)?;
         }
-        self.time_ms = envelope.time_ms;
         if let Record::Heartbeat {
             stage: Stage::Final,
             totals,
@@ -70,10 +68,20 @@ impl Log {
         }
         self.sent.push(Sent {
             record: envelope.record,
+            time_ms: envelope.time_ms,
             cells,
             bytes,
         });
         Ok(())
+    }
+
+    /// What was sent at the same time as a frame's heartbeat.
+    pub fn of_frame(&self, frame: u64) -> impl Iterator<Item = &Sent> {
+        let beats = |sent: &&Sent| matches!(sent.record, Record::Heartbeat { totals, .. } if totals.frames == frame);
+        let time = self.sent.iter().find(beats).map(|sent| sent.time_ms);
+        self.sent
+            .iter()
+            .filter(move |sent| Some(sent.time_ms) == time)
     }
 
     /// The findings that were sent whole, with their dispatches and sizes.

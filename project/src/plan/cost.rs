@@ -1,7 +1,7 @@
 //! An upper estimate of the monitor's work, from which its budget is derived.
 //!
-//! The constants are AArch64 instructions, rounded well up from what `scripts/bench` measures for a
-//! frame in which every clause is violated.
+//! The constants are AArch64 instructions, rounded well up from what `scripts/bench worst` measures
+//! for a frame in which every clause is violated.
 
 use gumbomon_model::{BinaryOp, Expr, ExprKind, MAX_RANGE, Model, Shape};
 
@@ -15,7 +15,7 @@ const PER_NODE: u64 = 4;
 const PER_DISPATCH: u64 = 6_000;
 const PER_VIOLATED_CLAUSE: u64 = 600;
 const PER_LOG_FRAME: u64 = 1_500;
-const PER_LOGGED_CELL: u64 = 150;
+const PER_LOGGED_CELL: u64 = 250;
 /// One dispatch's findings of different kinds and blame, and its history.
 const LOG_FRAMES: u64 = 8;
 const PER_WAKE_UP: u64 = 10_000;

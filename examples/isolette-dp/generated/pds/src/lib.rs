@@ -14,7 +14,7 @@ unsafe impl Deployment for System {
     const FRAME_US: u64 = 1000000;
     const LOG: usize = 0x13000;
     const WITNESSES: &[usize] = &[0x200000, 0x600000, 0xa00000, 0xe00000];
-    const MONITOR_BUDGET_US: u64 = 523;
+    const MONITOR_BUDGET_US: u64 = 579;
     const MONITOR_IS_REMOTE: bool = false;
 
     fn are_outputs(thread: usize, cells: &[u32]) -> bool {
