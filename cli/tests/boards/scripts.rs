@@ -24,7 +24,7 @@ impl Machine {
             sdk) echo "gumbomon $*" >>"$HOME/log"; [ -e "$HOME/offline" ] || : >"$HOME/has-sdk" ;;
             *) echo "gumbomon $*" >>"$HOME/log" ;;
             esac"#;
-        stub(&at("target/release/gumbomon"), tool);
+        stub(&at("target/debug/gumbomon"), tool);
         stub(&at("target/debug/gumbomon"), tool);
         for (name, effect) in [
             (
