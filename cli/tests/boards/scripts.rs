@@ -25,7 +25,6 @@ impl Machine {
             *) echo "gumbomon $*" >>"$HOME/log" ;;
             esac"#;
         stub(&at("target/debug/gumbomon"), tool);
-        stub(&at("target/debug/gumbomon"), tool);
         for (name, effect) in [
             (
                 "cargo",
