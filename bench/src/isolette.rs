@@ -246,7 +246,7 @@ pub fn monitor_bytes(lab: &Lab, figures: &mut Figures) -> Result<()> {
     figures.add("monitor_bytes.program", program, BYTES);
     figures.add("monitor_bytes.peak_stack", stack as f64, BYTES);
     figures.add(
-        "monitor_bytes.without_properties",
+        "monitor_bytes.program_no_properties",
         program_bytes(&lab.build(&flat(lab)?, "qemu", FRAMES, &[])?)? as f64,
         BYTES,
     );
