@@ -18,7 +18,7 @@ mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gumbomon_model::{Calls, Model, Owner, ThreadId};
 use proc_macro2::TokenStream;
@@ -61,6 +61,18 @@ pub enum Error {
     Model(String),
     /// A fault in [`Options::specs`].
     Specs { line: usize, message: String },
+}
+
+impl Error {
+    /// The message, with a fault in the spec functions placed in the file that they came from.
+    pub fn located(&self, specs: Option<&Path>) -> String {
+        match (self, specs) {
+            (Error::Specs { line, message }, Some(path)) => {
+                format!("{}:{line}: {message}", path.display())
+            }
+            _ => self.to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Error {

@@ -112,14 +112,13 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
     };
     let (system, board) = (request.system.display(), &request.board.name);
     writeln!(anstream::stderr(), "Attaching to {system} on {board}")?;
-    let attached = gumbomon_attach::attach(&model, &request).map_err(|error| {
-        match (error.downcast_ref(), &args.specs) {
-            (Some(gumbomon_codegen::Error::Specs { line, message }), Some(path)) => {
-                anyhow!("{}:{line}: {message}", path.display())
-            }
-            _ => error,
-        }
-    })?;
+    let attached =
+        gumbomon_attach::attach(&model, &request).map_err(|error| match error
+            .downcast_ref::<gumbomon_codegen::Error>(
+        ) {
+            Some(fault) => anyhow!(fault.located(args.specs.as_deref())),
+            None => error,
+        })?;
     for line in &attached.summary {
         writeln!(anstream::stderr(), "  {line}")?;
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use gumbomon_codegen::files::{self, Files};
-use gumbomon_codegen::{Error, Options, Unchecked, oracles, runtime_files, unchecked};
+use gumbomon_codegen::{Options, Unchecked, oracles, runtime_files, unchecked};
 use gumbomon_model::Model;
 use gumbomon_project::Project;
 use gumbomon_project::generate::{GENERATED, project_files};
@@ -57,12 +57,8 @@ pub fn run(args: Args) -> anyhow::Result<Exit> {
         spec_true: args.spec_true,
         ..Options::default()
     };
-    let mut files = oracles(&model, &options).map_err(|error| match (error, &args.specs) {
-        (Error::Specs { line, message }, Some(path)) => {
-            anyhow!("{}:{line}: {message}", path.display())
-        }
-        (error, _) => error.into(),
-    })?;
+    let mut files =
+        oracles(&model, &options).map_err(|error| anyhow!(error.located(args.specs.as_deref())))?;
     let runtime = Path::new(&options.runtime);
     files.extend(
         runtime_files()

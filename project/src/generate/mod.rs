@@ -57,12 +57,8 @@ pub(crate) fn crates(
         specs: project.specs()?,
         ..options
     };
-    let located = |error| match (error, &project.config.specs) {
-        (Error::Specs { line, message }, Some(path)) => {
-            anyhow!("{}:{line}: {message}", project.dir.join(path).display())
-        }
-        (error, _) => error.into(),
-    };
+    let specs = (project.config.specs.as_ref()).map(|path| project.dir.join(path));
+    let located = |error: Error| anyhow!(error.located(specs.as_deref()));
     let oracles = gumbomon_codegen::oracles(model, &options).map_err(located)?;
     let unchecked = gumbomon_codegen::unchecked(model, &options).map_err(located)?;
     let pds = domains::files(
